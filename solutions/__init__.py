@@ -1,0 +1,1 @@
+"""The reference: a small NumPy Transformer library, and the labs that teach it."""
