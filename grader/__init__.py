@@ -1,0 +1,21 @@
+"""attnlab's grader. In a notebook: `from grader import check`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grader.live.checking import check
+    from grader.live.demos import demo
+    from grader.live.earlier import use_earlier_labs
+    from grader.live.study import quiz, solution
+
+__all__ = ["check", "demo", "quiz", "solution", "use_earlier_labs"]
+
+# Imported on first use: pytest loads this package in every run, and so does a student's process.
+_HOMES = dict(zip(__all__, ["checking", "demos", "study", "study", "earlier"], strict=True))
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'grader' has no attribute {name!r}")
+    return getattr(import_module(f"grader.live.{_HOMES[name]}"), name)

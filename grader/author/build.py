@@ -1,0 +1,124 @@
+"""Makes each lab's stub notebook and worked notebook from its lesson and its reference."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from string import ascii_lowercase
+from typing import Any
+
+import jupytext
+import nbformat
+
+from grader.course.authored import AuthoredCourse
+from grader.course.model import LabInfo
+from grader.results import InputError
+
+STUB_BODY = "    raise NotImplementedError  # replace this line with your code"
+
+_DIRECTIVE = re.compile(r"%(setup|task|given|quiz)\b *(.*)")
+_METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+
+Cell = tuple[str, str]  # its type and its source
+
+
+def notebook_paths(course: AuthoredCourse, lab: LabInfo) -> dict[bool, Path]:
+    """Where the notebooks are kept in a checkout, by whether they are worked."""
+    return {
+        False: course.folder.with_name("labs") / lab.notebook,
+        True: course.folder / lab.notebook,
+    }
+
+
+def build(course: AuthoredCourse, labs: list[LabInfo]) -> list[Path]:
+    """Writes the notebooks that are out of date, and lists them."""
+    written = []
+    for lab in labs:
+        for worked, path in notebook_paths(course, lab).items():
+            text = notebook_text(course, lab, worked)
+            if not path.exists() or path.read_text(encoding="utf-8") != text:
+                path.parent.mkdir(exist_ok=True)
+                path.write_text(text, encoding="utf-8", newline="\n")
+                written.append(path)
+    return written
+
+
+def notebook_text(course: AuthoredCourse, lab: LabInfo, worked: bool) -> str:
+    lesson = jupytext.read(course.lesson(lab.id), fmt="md")
+    cells: list[Cell] = []
+    placed: list[str] = []
+    for cell in lesson.cells:
+        directive = _DIRECTIVE.fullmatch(cell.source.strip()) if cell.cell_type == "code" else None
+        if directive is None:
+            cells.append((cell.cell_type, cell.source))
+        else:
+            placed += directive[2].split()
+            cells += _expand(course, lab, worked, directive[1], directive[2].split())
+    functions = [name for name, info in course.functions.items() if info.lab == lab.id]
+    if placed != functions:
+        raise InputError(
+            f"{course.lesson(lab.id)} must place each function once with %task or %given, in the "
+            f"reference's order: {', '.join(functions)}. It places: {', '.join(placed)}."
+        )
+    notebook: Any = {
+        "cells": [_stored(lab, number, *cell) for number, cell in enumerate(cells)],
+        "metadata": _METADATA,
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+    return f"{nbformat.writes(nbformat.from_dict(notebook))}\n"  # type: ignore[no-untyped-call]
+
+
+def _stored(lab: LabInfo, number: int, kind: str, source: str) -> dict[str, Any]:
+    cell_id = hashlib.sha256(f"{lab.id} {number}".encode()).hexdigest()[:8]
+    cell = {"cell_type": kind, "id": cell_id, "metadata": {}, "source": source}
+    return cell | {"execution_count": None, "outputs": []} if kind == "code" else cell
+
+
+def _expand(
+    course: AuthoredCourse, lab: LabInfo, worked: bool, directive: str, names: list[str]
+) -> Iterator[Cell]:
+    if directive == "setup":
+        yield "code", _setup(lab, is_first=lab.id == min(course.labs), worked=worked)
+    elif directive == "quiz":
+        yield from _quiz(lab, worked)
+    for name in names:
+        if name not in course.functions or course.functions[name].is_task != (directive == "task"):
+            raise InputError(f"{course.lesson(lab.id)}: {name} is no function for %{directive}.")
+        source = course.source(name)
+        yield "code", source.with_body(source.body if worked or directive == "given" else STUB_BODY)
+        if directive == "task":
+            yield "code", f"check({name})"
+            yield "markdown", _hints(course, name)
+
+
+def _setup(lab: LabInfo, is_first: bool, worked: bool) -> str:
+    imports = "import math\n\nimport numpy as np\n\nfrom grader import check, demo, quiz, solution"
+    if is_first:
+        return imports
+    option = ", reference=True" if worked else ""
+    return f'{imports}, use_earlier_labs\n\nuse_earlier_labs("{lab.id}"{option})'
+
+
+def _hints(course: AuthoredCourse, name: str) -> str:
+    task = course.task(name)
+    unit = "point" if task.points == 1 else "points"
+    folded = [
+        f"<details><summary>Hint {number}</summary>\n\n{hint}\n\n</details>"
+        for number, hint in enumerate(task.hints, 1)
+    ]
+    return "\n".join([f"*{task.points:g} {unit}, about {task.minutes} minutes.*\n", *folded])
+
+
+def _quiz(lab: LabInfo, worked: bool) -> Iterator[Cell]:
+    asked, answers = [], []
+    for number, question in enumerate(lab.quiz, 1):
+        choices = zip(ascii_lowercase, question.choices, strict=False)
+        asked.append(f"**{number}.** {question.text}\n")
+        asked.append("\n".join(f"- **{letter}** {choice}" for letter, choice in choices) + "\n")
+        answers.append(f'q{number}="{question.answer if worked else ""}"')
+    yield "markdown", "\n".join(asked).rstrip()
+    yield "code", f'quiz("{lab.id}", {", ".join(answers)})'

@@ -1,0 +1,60 @@
+"""The `attnlab` command."""
+
+import importlib
+import os
+import sys
+from typing import Any
+
+import click
+
+from grader.results import InputError
+
+# Each lives in grader/commands/NAME.py and is imported only when asked for, so `check` starts fast.
+_COMMANDS = [
+    "start",
+    "check",
+    "grade",
+    "example",
+    "release",
+    "gradescope",
+    "build",
+    "verify",
+    "mutate",
+]
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        if cmd_name != "start":  # Jupyter would inherit it
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the arrays are tiny
+        command: click.Command = getattr(
+            importlib.import_module(f"grader.commands.{cmd_name}"), cmd_name
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise Refusal(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly on this one
+        except OSError as error:
+            raise Refusal(f"{error.filename or 'A file'}: {error.strerror or error}.") from error
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="attnlab")
+def main() -> None:
+    """Build a Transformer in NumPy, with a grader that says what is wrong."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")  # a student's name may not fit the terminal

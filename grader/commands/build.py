@@ -1,0 +1,16 @@
+import click
+
+from grader.author import build as builder
+from grader.course.installed import load_authored_course
+from grader.results import InputError
+
+
+@click.command()
+@click.option("--lab", "labs", multiple=True, help="Only this lab. May be repeated.")
+def build(labs: tuple[str, ...]) -> None:
+    """Regenerate the stub and worked notebooks from the lessons and the reference."""
+    course = load_authored_course()
+    if not course.folder.with_name("pyproject.toml").exists():
+        raise InputError("`build` works in a checkout. To get the notebooks, use `attnlab start`.")
+    written = builder.build(course, course.chosen(labs))
+    click.echo("\n".join(f"Wrote {path}" for path in written) or "The notebooks are up to date.")

@@ -1,0 +1,41 @@
+import json
+from pathlib import Path
+
+import click
+
+from grader.running.launcher import Launcher
+from grader.running.limits import Limits
+
+
+@click.command()
+@click.argument("notebook", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--lab", help="The lab to check it as. By default, the one whose functions it defines."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+def check(notebook: Path, lab: str | None, as_json: bool) -> None:
+    """Check a saved notebook. Exits 0 if all passed, 1 if not, 2 if it cannot be graded."""
+    context = click.get_current_context()
+    launcher = Launcher("best", Limits())
+    context.call_on_close(launcher.close)
+    # Imported after the launcher is made, so that both processes warm up at once.
+    from grader.display import lab_text, printable
+    from grader.grading import Grader
+    from grader.reading.cells import read_bytes
+    from grader.results import RESULTS_FORMAT
+    from grader.session import Notebook, grade_one
+
+    grader = Grader(launcher, lab=lab)
+    graded = grade_one(grader, Notebook(read_bytes(notebook), notebook.name, notebook.parent))
+    if as_json:
+        row = graded.to_json(notebook.stem, notebook.name)
+        click.echo(
+            json.dumps({"format": RESULTS_FORMAT, "seed": grader.seed, "submissions": [row]})
+        )
+    elif graded.problem:
+        click.echo(printable(f"{notebook.name} cannot be graded. {graded.problem}"), err=True)
+    elif graded.lab:
+        click.echo(lab_text(grader.course.labs[graded.lab].heading, graded.tasks))
+    context.exit(
+        2 if graded.problem else int(any(task.status != "passed" for task in graded.tasks))
+    )

@@ -1,0 +1,1 @@
+"""The course as data: its labs, the reference and the answer key."""

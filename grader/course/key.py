@@ -1,0 +1,75 @@
+"""The answer key of one task: inputs, expected outputs, and the outputs of known mistakes."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from grader.arrays import Array
+from grader.running.outcome import Outcome
+
+T = TypeVar("T")
+
+
+class Lazy(Generic[T]):
+    """A list whose items are computed when first needed. Most of a key never is."""
+
+    def __init__(self, length: int, compute: Callable[[int], T]) -> None:
+        self._length, self._compute = length, compute
+        self._items: dict[int, T] = {}
+
+    def __getitem__(self, index: int) -> T:
+        if index not in self._items:
+            self._items[index] = self._compute(index)
+        return self._items[index]
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self.__getitem__, range(self._length))
+
+
+@dataclass(frozen=True)
+class KeyCase:
+    check: str
+    note: str
+    request: bytes  # all that the student's process is told
+    rtol: float
+    atol: float
+    ignore: Array | None
+    measure: Callable[..., Mapping[str, Any]] | None
+    within: dict[str, float]
+    form: Any  # of the reference's result, where that is measured or partly ignored
+
+
+@dataclass(frozen=True)
+class KnownMistake:
+    id: str
+    message: str
+    function: str  # the task itself, or a part of it that a student may have written inline
+    outcomes: Lazy[Outcome]
+
+
+@dataclass(frozen=True)
+class TaskKey:
+    cases: list[KeyCase]
+    expected: list[Lazy[Any]]  # one list for each accepted formulation, the reference's first
+    mistakes: Callable[[], list[KnownMistake]]
+
+
+@dataclass(frozen=True)
+class Misshapen:
+    """A result that could not be measured, since it does not have the reference's form."""
+
+    value: Any
+
+
+def form_of(value: Any) -> Any:
+    """The nesting and shapes of a value. A list of plain numbers may have any length."""
+    if isinstance(value, dict):
+        return {key: form_of(part) for key, part in value.items()}
+    if isinstance(value, np.ndarray):
+        return value.shape
+    if isinstance(value, list | tuple):
+        is_flat = all(isinstance(part, int | float) for part in value)
+        return "numbers" if is_flat else [form_of(part) for part in value]
+    return () if isinstance(value, int | float) else None

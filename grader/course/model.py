@@ -1,0 +1,84 @@
+"""What the engine knows of a course, whether it comes from the solutions or from a hand-out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from grader.authoring import Question
+from grader.course.key import TaskKey
+from grader.course.reference import Reference
+from grader.results import InputError
+
+
+@dataclass(frozen=True)
+class FunctionInfo:
+    name: str
+    lab: str
+    parameters: list[str]
+    defaults: dict[str, Any]
+    points: float | None  # None if the lesson gives the function to the student
+    returns: Mapping[str, str]
+
+    @property
+    def is_task(self) -> bool:
+        return self.points is not None
+
+
+@dataclass(frozen=True)
+class LabInfo:
+    id: str
+    slug: str
+    title: str
+    tasks: list[str]
+    quiz: Sequence[Question]
+
+    @property
+    def notebook(self) -> str:
+        return f"{self.id}_{self.slug}.ipynb"
+
+    @property
+    def heading(self) -> str:
+        return f"Lab {self.id}: {self.title}"
+
+
+class Course(ABC):
+    def __init__(
+        self, labs: Sequence[LabInfo], functions: Sequence[FunctionInfo], reference: Reference
+    ) -> None:
+        self.labs = {lab.id: lab for lab in labs}
+        self.functions = {info.name: info for info in functions}  # in teaching order
+        self.reference = reference
+        self.key = lru_cache(256)(self._key)
+
+    @abstractmethod
+    def _key(self, name: str, seed: int) -> TaskKey: ...
+
+    def lab(self, typed: str) -> LabInfo:
+        """Takes 01, 1, lab01 or 01_block."""
+        word = typed.strip().lower().removesuffix(".ipynb").removeprefix("lab").lstrip(" 0")
+        for lab in self.labs.values():
+            if word in (lab.id.lstrip("0"), lab.slug, f"{lab.id.lstrip('0')}_{lab.slug}"):
+                return lab
+        raise InputError(f"There is no lab {typed!r}. The labs are {', '.join(self.labs)}.")
+
+    def chosen(self, typed: Sequence[str]) -> list[LabInfo]:
+        """The labs that were typed, in order, or all if none was."""
+        ids = {self.lab(each).id for each in typed}
+        return [lab for lab in self.labs.values() if lab.id in ids or not ids]
+
+    def chosen_tasks(self, labs: Sequence[str], tasks: Sequence[str]) -> list[str]:
+        names = [name for lab in self.chosen(labs) for name in lab.tasks]
+        if unknown := [name for name in tasks if name not in names]:
+            raise InputError(f"There is no task {unknown[0]!r}.")
+        return list(tasks) or names
+
+    def before(self, name: str) -> list[str]:
+        """The prerequisites of a function: all that is taught before it."""
+        names = list(self.functions)
+        return names[: names.index(name)]
+
+    def through(self, lab: str) -> list[str]:
+        """The functions of a lab and of those before it."""
+        return [name for name, info in self.functions.items() if info.lab <= lab]

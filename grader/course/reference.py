@@ -1,0 +1,54 @@
+"""The reference functions, callable as they are or with some of them rewritten."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from grader.names import global_names
+
+
+@lru_cache(4096)
+def _compiled(code: str) -> CodeType:
+    return compile(code, "<reference>", "exec")
+
+
+@lru_cache(4096)
+def _names_in(code: str) -> list[str]:
+    return sorted(global_names(_compiled(code)))
+
+
+class Reference:
+    """A hand-out has none of the functions, or only those of earlier labs."""
+
+    def __init__(self, names: Collection[str], text_of: Callable[[str], str]) -> None:
+        self.names = names
+        self.text_of = text_of
+        self._functions: dict[str, Callable[..., Any]] = {}
+
+    def function(self, name: str) -> Callable[..., Any]:
+        if name not in self._functions:
+            self._functions[name] = self.rewritten(name, {})
+        return self._functions[name]
+
+    def rewritten(self, name: str, code: Mapping[str, str]) -> Callable[..., Any]:
+        """`name`, in a world where the functions in `code` are written that way."""
+        world: dict[str, Any] = {"__name__": "solutions", "math": math, "np": np}
+        for each in self.closure(name, code):
+            exec(_compiled(code.get(each) or self.text_of(each)), world)
+        function: Callable[..., Any] = world[name]
+        return function
+
+    def calls(self, name: str, code: str | None = None) -> list[str]:
+        used = _names_in(code or self.text_of(name))
+        return [each for each in used if each in self.names and each != name]
+
+    def closure(self, name: str, code: Mapping[str, str] | None = None) -> list[str]:
+        """`name` and all that it calls, nearest first."""
+        found = [name]
+        for each in found:
+            found += (new for new in self.calls(each, (code or {}).get(each)) if new not in found)
+        return found

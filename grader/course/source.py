@@ -1,0 +1,86 @@
+"""A reference function's text, as notebooks show it and as mistakes rewrite it."""
+
+import ast
+import copy
+import inspect
+import textwrap
+from dataclasses import dataclass
+from functools import cache
+from types import ModuleType
+
+from grader.authoring import Rewrite
+
+_WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Source:
+    """Without type annotations, which a notebook would have to import."""
+
+    name: str
+    header: str
+    docstring: str
+    body: str
+
+    @property
+    def code(self) -> str:
+        return f"{self.header}\n{self.body}"
+
+    def with_body(self, body: str) -> str:
+        return f"{self.header}\n{self.docstring}\n{body}"
+
+    def rewritten(self, rewrite: Rewrite) -> str:
+        if isinstance(rewrite, str):
+            body = textwrap.dedent(rewrite).strip("\n").rstrip()
+            return f"{self.header}\n{textwrap.indent(body, '    ')}"
+        code = self.code
+        for old, new in rewrite.items():
+            if old not in code:
+                raise ValueError(f"{self.name} has no text {old!r} to replace")
+            code = code.replace(old, new)
+        return code
+
+
+@cache
+def sources_of(module: ModuleType) -> dict[str, Source]:
+    text = inspect.getsource(module)
+    lines = text.split("\n")
+    functions = [node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef)]
+    return {node.name: _source(node, lines) for node in functions}
+
+
+def _source(node: ast.FunctionDef, lines: list[str]) -> Source:
+    docstring = node.body[0]
+    if ast.get_docstring(node) is None:
+        raise ValueError(f"{node.name} needs a docstring: it is the task's contract")
+    body = dict(
+        enumerate(lines[docstring.end_lineno : node.end_lineno], (docstring.end_lineno or 0) + 1)
+    )
+    for part in _statements_within(node):
+        if isinstance(part, ast.FunctionDef) and part.returns:
+            for number in range(part.lineno + 1, (part.returns.end_lineno or 0) + 1):
+                del body[number]
+            body[part.lineno] = textwrap.indent(_header(part), " " * part.col_offset)
+        elif isinstance(part, ast.AnnAssign):
+            line = body[part.lineno]
+            body[part.lineno] = (
+                line[: part.target.end_col_offset] + line[part.annotation.end_col_offset :]
+            )
+    contract = "\n".join(lines[docstring.lineno - 1 : docstring.end_lineno])
+    return Source(node.name, _header(node), contract, "\n".join(body.values()).strip("\n"))
+
+
+def _statements_within(node: ast.stmt) -> list[ast.stmt]:
+    children = [*getattr(node, "body", ()), *getattr(node, "orelse", ())]
+    return [inner for child in children for inner in (child, *_statements_within(child))]
+
+
+def _header(node: ast.FunctionDef) -> str:
+    arguments = copy.copy(node.args)
+    arguments.args = [ast.arg(argument.arg) for argument in arguments.args]
+    listed = ast.unparse(arguments).replace("'", '"')
+    header = f"def {node.name}({listed}):"
+    if len(header) <= _WIDTH:
+        return header
+    wrapped = textwrap.fill(listed, _WIDTH, initial_indent="    ", subsequent_indent="    ")
+    return f"def {node.name}(\n{wrapped}\n):"

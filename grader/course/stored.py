@@ -1,0 +1,116 @@
+"""The course as a hand-out carries it: one stored key, and no code of answers or mistakes."""
+
+import lzma
+from collections.abc import Collection
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grader.authoring import Question
+from grader.course.drawing import PRACTICE_SEED
+from grader.course.key import KeyCase, KnownMistake, Lazy, Misshapen, TaskKey
+from grader.course.model import Course, FunctionInfo, LabInfo
+from grader.course.reference import Reference
+from grader.results import InputError
+from grader.running.outcome import Outcome
+from grader.wire import pack, unpack
+
+KEY_FORMAT = 1
+
+
+def store(course: Course, labs: Collection[str], solved: Collection[str] = ()) -> bytes:
+    """The practice key of `labs` and of the labs they build on, with the reference of `solved`."""
+    names = course.through(max(labs))
+    return pack(
+        {
+            "format": KEY_FORMAT,
+            "labs": [asdict(lab) for lab in course.labs.values() if lab.id <= max(labs)],
+            "functions": [asdict(course.functions[name]) for name in names],
+            "reference": {
+                name: course.reference.text_of(name)
+                for name in names
+                if course.functions[name].lab in solved
+            },
+            "tasks": {
+                name: _store_task(course.key(name, PRACTICE_SEED))
+                for name in names
+                if course.functions[name].is_task
+            },
+        }
+    )
+
+
+def _store_task(key: TaskKey) -> list[bytes]:
+    """Two parts, so that a right answer never pays for unpacking the mistakes."""
+    distinct: dict[bytes, int] = {}
+    mistakes = [
+        [
+            known.id,
+            known.message,
+            known.function,
+            [distinct.setdefault(_store_outcome(each), len(distinct)) for each in known.outcomes],
+        ]
+        for known in key.mistakes()
+    ]
+    answers = [[vars(case) for case in key.cases], [list(values) for values in key.expected]]
+    return [lzma.compress(pack(part), preset=0) for part in (answers, [mistakes, list(distinct)])]
+
+
+def _store_outcome(outcome: Outcome) -> bytes:
+    is_misshapen = isinstance(outcome.value, Misshapen)
+    value = _narrowed(outcome.value.value if is_misshapen else outcome.value)
+    # The exception's place lies in the mistake's code, which a hand-out lacks.
+    failure = outcome.failure and [outcome.failure.kind, outcome.failure.text, "", 0, "", ""]
+    return pack([is_misshapen, pack([value, failure, outcome.changed, ""])])
+
+
+def _narrowed(value: Any) -> Any:
+    """float32 is ample for recognising a mistake, and halves the key."""
+    if isinstance(value, dict):
+        return {key: _narrowed(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_narrowed, value))
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        return value.astype(np.float32) if (np.abs(value) < 1e30).all() else value
+    return value
+
+
+class StoredCourse(Course):
+    def __init__(self, path: Path) -> None:
+        stored = unpack(path.read_bytes())
+        if stored["format"] != KEY_FORMAT:
+            raise InputError(f"{path} was made by a newer attnlab. Install the hand-out again.")
+        self._tasks = stored["tasks"]
+        labs = [
+            LabInfo(**lab | {"quiz": [Question(**question) for question in lab["quiz"]]})
+            for lab in stored["labs"]
+        ]
+        functions = [FunctionInfo(**info) for info in stored["functions"]]
+        super().__init__(labs, functions, Reference(stored["reference"], stored["reference"].get))
+
+    def _key(self, name: str, seed: int) -> TaskKey:
+        answers, mistakes = self._tasks[name]
+        cases, expected = unpack(lzma.decompress(answers))
+        return TaskKey(
+            [KeyCase(**case) for case in cases],
+            [Lazy(len(values), values.__getitem__) for values in expected],
+            cache(lambda: _read_mistakes(mistakes)),
+        )
+
+
+def _read_mistakes(data: bytes) -> list[KnownMistake]:
+    mistakes, distinct = unpack(lzma.decompress(data))
+
+    def outcomes(positions: list[int]) -> Lazy[Outcome]:
+        return Lazy(len(positions), lambda index: _read_outcome(distinct[positions[index]]))
+
+    return [KnownMistake(id, message, part, outcomes(at)) for id, message, part, at in mistakes]
+
+
+def _read_outcome(data: bytes) -> Outcome:
+    is_misshapen, packed = unpack(data)
+    outcome = Outcome.read(packed)
+    return outcome._replace(value=Misshapen(outcome.value)) if is_misshapen else outcome

@@ -1,0 +1,1 @@
+"""From a function's outcomes to a verdict and a diagnosis."""

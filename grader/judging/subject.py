@@ -1,0 +1,37 @@
+"""What the judge needs from whatever holds the student's functions."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, Protocol
+
+from grader.results import NOT_WRITTEN_YET, Status
+from grader.running.outcome import Failure, Outcome
+
+
+class Absence(NamedTuple):
+    """Why a function cannot be tried."""
+
+    status: Status
+    summary: str
+    detail: str = ""
+    failure: Failure | None = None  # if its definition raised
+
+
+NOT_WRITTEN = Absence("todo", NOT_WRITTEN_YET)
+
+
+class Subject(Protocol):
+    def absence(self, name: str) -> Absence | None: ...
+
+    def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[Outcome]:
+        """Calls the function, with right stand-ins for those in `replaced`. May raise Stopped."""
+
+    def reach(self, name: str) -> set[str]:
+        """The names that the function refers to, directly or through others."""
+
+    def supplies(self, name: str) -> bool:
+        """Whether the student has anything under this name."""
+
+    def locate(self, failure: Failure) -> tuple[str, str] | None:
+        """The place and text of the student's line that raised."""
+
+    def why_undefined(self, name: str) -> Failure | str | None: ...

@@ -1,0 +1,1 @@
+"""What a student calls inside a running notebook."""

@@ -1,0 +1,52 @@
+"""`@demo`: run a lesson's demonstration once the functions that it uses pass their checks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from grader.course.drawing import PRACTICE_SEED
+from grader.course.installed import load_course
+from grader.judging.judge import Judge
+from grader.judging.wording import listed
+from grader.live.earlier import borrowed
+from grader.live.showing import Note, show_notes
+from grader.live.subject import LiveNotebook, lookups
+from grader.results import InputError
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """What a demo's name holds until it has run."""
+
+    name: str
+
+
+def demo(function: Callable[[], Any]) -> Any:
+    """Run the function now, or say what it waits for. Its name then holds what it returned."""
+    if awaited := _awaited(function):
+        show_notes(Note("todo", "This demo waits for", f"{listed(awaited, 8)}."))
+        return Waiting(function.__name__)
+    try:
+        return function()
+    except InputError as error:
+        show_notes(Note("blocked", "This demo cannot run.", str(error)))
+    return Waiting(function.__name__)
+
+
+def _awaited(function: Callable[[], Any]) -> list[str]:
+    course, namespace = load_course(), function.__globals__
+    found = list(lookups(function, namespace["__name__"]))
+    used = {name for _, name in found}
+    judge, earlier = (
+        Judge(course, PRACTICE_SEED, LiveNotebook(namespace, course)),
+        borrowed(namespace),
+    )
+
+    def is_ready(name: str) -> bool:
+        if name in earlier or name not in namespace or not course.functions[name].is_task:
+            return earlier.get(name, name in namespace)
+        return judge.verdict(name).status == "passed"
+
+    tasks = [f"`{name}`" for name in course.functions if name in used and not is_ready(name)]
+    demos = {value.name for space, name in found if isinstance(value := space.get(name), Waiting)}
+    return [*tasks, *(f"the demo `{name}` above" for name in sorted(demos - {function.__name__}))]

@@ -1,0 +1,46 @@
+"""`pytest NOTEBOOK`. Every pytest run on the machine loads this, so it does nothing until asked."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from grader.grading import Grader
+
+_GRADER = pytest.StashKey["Grader"]()
+_MIN_TASKS = 3  # another project's notebook may well define a softmax
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix.lower() != ".ipynb" or not parent.session.isinitpath(file_path):
+        return None
+    from grader.nodes import NotebookFile
+    from grader.reading.cells import read_bytes
+    from grader.results import InputError
+
+    data = read_bytes(file_path)
+    is_ours = b"from grader import" in data and b"check" in data
+    try:
+        sitting = _grader(parent.config).open(data, file_path.name, file_path.parent)
+    except InputError as error:
+        return (
+            NotebookFile.from_parent(parent, path=file_path, sitting=str(error))
+            if is_ours
+            else None
+        )
+    if is_ours or len(sitting.program.attempted().intersection(sitting.tasks)) >= _MIN_TASKS:
+        return NotebookFile.from_parent(parent, path=file_path, sitting=sitting)
+    return None
+
+
+def _grader(config: pytest.Config) -> "Grader":
+    from grader.grading import Grader
+    from grader.running.launcher import Launcher
+    from grader.running.limits import Limits
+
+    if _GRADER not in config.stash:
+        launcher = Launcher("best", Limits())
+        config.add_cleanup(launcher.close)
+        config.stash[_GRADER] = Grader(launcher)
+    return config.stash[_GRADER]

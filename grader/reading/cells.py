@@ -1,0 +1,140 @@
+"""The cells of a notebook or of its .py export."""
+
+import ast
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from grader.results import InputError
+
+MAX_FILE_BYTES = 100 * 2**20
+MAX_CODE_CHARACTERS = 1_000_000
+MAX_CELLS = 5_000
+
+_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
+_CELL_MARKER = re.compile(r"^(?=# In\[[ \d*]*\]|# ?%%)", re.MULTILINE)
+_PARAGRAPH = re.compile(r"(?<=\n\n)(?=[^\s#])")
+
+
+@dataclass(frozen=True)
+class Cell:
+    kind: str  # code, markdown or raw
+    source: str
+    number: int | None  # counted from 1; None in a .py file
+    first_line: int = 1
+
+    def place(self, line: int) -> str:
+        if self.number is None:
+            return f"line {self.first_line + line - 1}"
+        return f"cell {self.number}, line {line}"
+
+
+def read_bytes(path: Path) -> bytes:
+    """Reads just enough of an oversized file for `read_cells` to refuse it."""
+    try:
+        with path.open("rb") as file:
+            return file.read(min(path.stat().st_size, MAX_FILE_BYTES) + 1)
+    except OSError as error:
+        raise InputError(f"The file cannot be read: {error.strerror}.") from error
+
+
+def read_cells(data: bytes, file_name: str) -> list[Cell]:
+    text = _text(data)
+    is_script = file_name.lower().endswith(".py") and not text.lstrip().startswith("{")
+    cells = _script_cells(text) if is_script else _notebook_cells(text)
+    if len(cells) > MAX_CELLS:
+        raise InputError(f"The notebook has more than the limit of {MAX_CELLS:,} cells.")
+    if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_CODE_CHARACTERS:
+        raise InputError(
+            f"The code is longer than the limit of {MAX_CODE_CHARACTERS:,} characters."
+        )
+    return cells
+
+
+def _text(data: bytes) -> str:
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(
+            f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB. "
+            "Clear the outputs of all cells and save it again."
+        )
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"The file is not UTF-8 text (byte {error.start + 1}). "
+            "Hand in the notebook as Jupyter saves it."
+        ) from error
+    if not text or text.isspace():
+        raise InputError("The file is empty. Save the notebook and hand it in again.")
+    return text
+
+
+def _refuse_conflict(text: str) -> None:
+    if marker := _CONFLICT.search(text):
+        line = text.count("\n", 0, marker.start()) + 1
+        raise InputError(
+            f"The file has git conflict markers (line {line}). Finish the merge first."
+        )
+
+
+def _notebook_cells(text: str) -> list[Cell]:
+    try:
+        notebook = json.loads(text)
+    except RecursionError as error:
+        raise InputError("The file's JSON is nested too deeply to be a notebook.") from error
+    except ValueError as error:
+        _refuse_conflict(text)
+        if text.lstrip().startswith("<"):
+            raise InputError(
+                "This is a web page (HTML), not a notebook. Download the .ipynb file itself."
+            ) from error
+        raise InputError(
+            f"The file is not valid notebook JSON; it was cut off or edited by hand. {error}."
+        ) from error
+    try:
+        if "worksheets" in notebook:
+            stored = [cell for sheet in notebook["worksheets"] for cell in sheet["cells"]]
+        else:
+            stored = notebook["cells"]
+        return [
+            Cell(cell["cell_type"], _source(cell, "worksheets" in notebook), number)
+            for number, cell in enumerate(stored[: MAX_CELLS + 1], 1)
+        ]
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError("The file is JSON, but it does not hold a notebook's cells.") from error
+
+
+def _source(cell: dict[str, Any], is_format_3: bool) -> str:
+    source = cell.get("source") or cell.get("input") or ""
+    if isinstance(source, list):
+        # Early writers of format 3 left out the line ends.
+        bare = is_format_3 and not source[0].endswith(("\n", "\r"))
+        source = ("\n" if bare else "").join(source)
+    return _unix_lines(source)
+
+
+def _unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _script_cells(text: str) -> list[Cell]:
+    text = _unix_lines(text)
+    _refuse_conflict(text)
+    parts = _CELL_MARKER.split(text)
+    if len(parts) == 1 and len(text) <= MAX_CODE_CHARACTERS and not _parses(text):
+        parts = _PARAGRAPH.split(text)  # so that one bad line does not cost every task
+    cells, line = [], 1
+    for part in parts:
+        cells.append(Cell("code", part, None, line))
+        line += part.count("\n")
+    return cells
+
+
+def _parses(text: str) -> bool:
+    try:
+        ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True

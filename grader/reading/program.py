@@ -1,0 +1,137 @@
+"""A notebook as a program: which statements its answers need, and why an answer is missing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from grader.reading.cells import Cell
+from grader.reading.statements import Statement, analyse_cell
+from grader.reading.syntax import explain_syntax_error
+
+# NumPy commands that write into their argument.
+_WRITES_IN_PLACE = re.compile(r"\.(fill_diagonal|put\w*|copyto|place|at|shuffle)\(|\bout=")
+_DEFINITION = re.compile(r"^[ \t>]*def\s+(\w+)\s*\(", re.MULTILINE)
+_ANYTHING = "*"  # bound by a statement that may define any name
+
+
+class Program:
+    def __init__(self, cells: list[Cell]) -> None:
+        self.cells = cells
+        self._parsed = [(cell, analyse_cell(cell.source)) for cell in cells if cell.kind == "code"]
+        self.statements = [part for _, parsed in self._parsed for part in parsed.statements]
+        self._binders: dict[str, list[Statement]] = defaultdict(list)
+        for statement in self.statements:
+            for name in statement.effects.binds:
+                self._binders[name].append(statement)
+
+    def attempted(self) -> set[str]:
+        """Names that the notebook gives to functions, or tries to in a cell that does not parse."""
+        names = {
+            name
+            for statement in self.statements
+            if statement.defines_code
+            for name in statement.effects.binds - statement.effects.imports
+        }
+        for cell, parsed in self._parsed:
+            if parsed.error:
+                names.update(_DEFINITION.findall(cell.source))
+        return names
+
+    def reach(self, names: Iterable[str], stop_at: Collection[str] = ()) -> set[str]:
+        """Every name that `names` refer to, directly or through others."""
+        found: set[str] = set()
+        waiting = list(names)
+        while waiting:
+            for statement in self._binders.get(waiting.pop(), ()):
+                new = statement.uses - found
+                found |= new
+                waiting += (name for name in new if name not in stop_at)
+        return found
+
+    def needed_for(self, functions: Collection[str]) -> list[Statement]:
+        """The statements that decide what `functions` are after Restart and Run All, in order."""
+        changers: dict[str, list[int]] = defaultdict(list)
+        for index, statement in enumerate(self.statements):
+            for name in self._changed_by(statement, functions):
+                changers[name].append(index)
+        kept: set[int] = set()
+        end = len(self.statements)
+        waiting = [(name, end) for name in (*functions, _ANYTHING)]
+        while waiting:
+            name, before = waiting.pop()
+            indices = changers.get(name, [])
+            later = [index for index in indices if index >= before]
+            for index in set(indices).difference(later, kept):
+                kept.add(index)
+                statement = self.statements[index]
+                # A function looks its names up when it is called, which may be after any cell.
+                looked_up_at = end if statement.defines_code else index
+                waiting += ((used, looked_up_at) for used in statement.uses)
+            changers[name] = later
+        return [self.statements[index] for index in sorted(kept)]
+
+    def _changed_by(self, statement: Statement, functions: Collection[str]) -> set[str]:
+        effects = statement.effects
+        names = effects.binds | effects.stores_into
+        for owner, arguments in effects.commands:
+            if not self._is_imported(owner):
+                names.add(owner)
+            elif _WRITES_IN_PLACE.search(statement.text):
+                names |= arguments
+        for callee, arguments in effects.calls:
+            if callee in ("exec", "globals"):
+                names.add(_ANYTHING)
+            elif callee not in functions:  # a demo that only warms an answer's cache is not needed
+                for helper in self._binders.get(callee, ()):
+                    names |= {n for n in helper.changes_when_called if not self._is_imported(n)}
+                    if helper.changes_its_arguments:
+                        names |= arguments
+        return names
+
+    def _is_imported(self, name: str) -> bool:
+        binders = self._binders.get(name)
+        return binders is not None and name in binders[-1].effects.imports
+
+    def definitions(self, name: str) -> list[Statement]:
+        return self._binders.get(name, [])
+
+    def source_of(self, name: str, functions: Collection[str]) -> str:
+        """The last definition of `name`, below those of the student's own helpers."""
+        helpers = self.reach([name], stop_at=functions).difference(functions)
+        last = [
+            self._binders[each][-1] for each in [*sorted(helpers), name] if each in self._binders
+        ]
+        return "\n\n".join(dict.fromkeys(part.text for part in last if not part.effects.imports))
+
+    def locate(self, file: str, line: int) -> tuple[str, str] | None:
+        """The place and text of a line of this notebook."""
+        cell = self._cell_by_file.get(file)
+        if cell is None:
+            return None
+        lines = cell.source.split("\n")
+        return cell.place(line), lines[line - 1].strip()[:200] if 0 < line <= len(lines) else ""
+
+    @cached_property
+    def _cell_by_file(self) -> dict[str, Cell]:
+        return {parsed.file: cell for cell, parsed in self._parsed}
+
+    def syntax_error_around(self, name: str) -> tuple[str, str] | None:
+        """What and where the error is in a cell that would have defined `name`."""
+        word = re.escape(name)
+        binding = re.compile(rf"(def|class|import|as)\s+{word}\b|^\s*{word}\s*=", re.MULTILINE)
+        for cell, parsed in reversed(self._parsed):
+            if parsed.error and binding.search(cell.source):
+                line = parsed.error.lineno or 1
+                lines = cell.source.split("\n")
+                text = lines[min(line, len(lines)) - 1][:200]
+                problem = explain_syntax_error(parsed.error, text)
+                return f"{problem} ({cell.place(line)})", f"    {text.strip()}"
+        return None
+
+    def text_cell_with(self, name: str) -> Cell | None:
+        """A Markdown or raw cell that holds a definition of `name`."""
+        for cell in self.cells:
+            if cell.kind != "code" and name in _DEFINITION.findall(cell.source):
+                return cell
+        return None

@@ -1,0 +1,158 @@
+"""What each top-level statement of a cell defines, changes and needs."""
+
+import __future__
+
+import ast
+import hashlib
+import marshal
+import warnings
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import CodeType
+
+from grader.names import global_names
+from grader.reading.syntax import parse_cell
+
+# Annotations are never evaluated, so a type from a missing library costs nothing.
+_FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_INNER_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+@dataclass
+class Effects:
+    """What running a block does to the names around it."""
+
+    binds: set[str] = field(default_factory=set)
+    imports: set[str] = field(default_factory=set)
+    stores_into: set[str] = field(default_factory=set)  # x[i] = ... and x.a = ...
+    calls: list[tuple[str, set[str]]] = field(default_factory=list)  # callee's root, arguments
+    commands: list[tuple[str, set[str]]] = field(default_factory=list)  # calls made for effect
+    declared_global: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Statement:
+    code: bytes
+    file: str
+    line: int
+    text: str
+    effects: Effects
+    uses: frozenset[str]
+    defines_code: bool  # a function, a class or a lambda
+    changes_when_called: frozenset[str]  # globals that the function defined here changes
+    changes_its_arguments: bool
+    has_import_fallback: bool
+
+
+@dataclass(frozen=True)
+class ParsedCell:
+    file: str  # the name that its code objects carry
+    statements: tuple[Statement, ...]
+    error: SyntaxError | None
+
+
+def analyse_cell(source: str) -> ParsedCell:
+    # Most cells are the same throughout a class. Long ones are rare and would fill the cache.
+    return _analyse_cached(source) if len(source) < 10_000 else _analyse(source)
+
+
+def _analyse(source: str) -> ParsedCell:
+    file = f"<cell {hashlib.blake2b(source.encode(errors='replace'), digest_size=8).hexdigest()}>"
+    lines = source.split("\n")
+    statements: list[Statement] = []
+    error = None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            # A kernel also compiles one statement at a time, so those before a bad one count.
+            for node in parse_cell(source):
+                statements.append(_statement(node, file, lines))
+        except SyntaxError as found:
+            error = found.with_traceback(None)
+        except (RecursionError, MemoryError):
+            error = SyntaxError("the code is nested too deeply")
+        except ValueError as found:
+            error = SyntaxError(str(found))
+    return ParsedCell(file, tuple(statements), error)
+
+
+_analyse_cached = lru_cache(1024)(_analyse)
+
+
+def _statement(node: ast.stmt, file: str, lines: list[str]) -> Statement:
+    code = compile(ast.Module([node], []), file, "exec", _FLAGS, dont_inherit=True)
+    effects, inside = Effects(), Effects()
+    _collect(node, effects)
+    parameters: set[str] = set()
+    if isinstance(node, ast.FunctionDef):
+        parameters = {argument.arg for argument in node.args.args}
+        for child in node.body:
+            _collect(child, inside)
+    changed = inside.stores_into | {callee for callee, _ in inside.commands}
+    local = (inside.binds | parameters) - inside.declared_global
+    first_line = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    return Statement(
+        code=marshal.dumps(code),
+        file=file,
+        line=node.lineno,
+        text="\n".join(line[:500] for line in lines[first_line - 1 : node.end_lineno]),
+        effects=effects,
+        uses=frozenset(global_names(code)),
+        defines_code=any(isinstance(constant, CodeType) for constant in code.co_consts),
+        changes_when_called=frozenset((changed | inside.declared_global) - local),
+        changes_its_arguments=bool(changed & parameters),
+        has_import_fallback=isinstance(node, ast.Try) and _has_fallback(node),
+    )
+
+
+def _has_fallback(node: ast.Try) -> bool:
+    """Whether a handler supplies a replacement, as opposed to `torch = None` or a message."""
+    return any(
+        isinstance(part, ast.FunctionDef | ast.Import | ast.ImportFrom)
+        or (isinstance(part, ast.Assign) and not isinstance(part.value, ast.Constant))
+        for handler in node.handlers
+        for part in handler.body
+    )
+
+
+def _collect(node: ast.AST, effects: Effects) -> None:
+    """Adds what `node` does in its own scope. Bodies of functions do nothing until called."""
+    if isinstance(node, _SCOPES):
+        effects.binds.add(node.name)
+        effects.calls += [(_root(decorator), set()) for decorator in node.decorator_list]
+        return
+    if isinstance(node, ast.Name):
+        if not isinstance(node.ctx, ast.Load):
+            effects.binds.add(node.id)
+        return
+    if isinstance(node, _INNER_SCOPES):
+        return
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        names = {alias.asname or alias.name.partition(".")[0] for alias in node.names}
+        effects.binds |= names
+        effects.imports |= names
+    elif isinstance(node, ast.Global):
+        effects.declared_global.update(node.names)
+    elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+        effects.stores_into.add(_root(node))
+    elif isinstance(node, ast.Call):
+        effects.calls.append(_call(node))
+    elif isinstance(node, ast.Expr):
+        match node.value:
+            case ast.Call(ast.Attribute()) as call:
+                effects.commands.append(_call(call))
+    for child in ast.iter_child_nodes(node):
+        _collect(child, effects)
+
+
+def _call(node: ast.Call) -> tuple[str, set[str]]:
+    arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+    return _root(node.func), {part.id for part in arguments if isinstance(part, ast.Name)}
+
+
+def _root(node: ast.expr) -> str:
+    """`table` in `table[0].fill(1)`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""

@@ -1,0 +1,98 @@
+"""What the judge says about a task and about a notebook."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+RESULTS_FORMAT = 1
+NOT_WRITTEN_YET = "Not written yet."
+
+Status: TypeAlias = Literal["passed", "failed", "error", "timeout", "todo", "blocked"]
+
+
+class InputError(Exception):
+    """Something the user gave us cannot be used. The text says why, and what to do."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One small table of the student's result beside the expected one."""
+
+    label: str
+    yours: list[list[float]]
+    expected: list[list[float]]
+    wrong: list[list[bool]]
+    is_mask: bool
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    status: Status
+    score: float
+    max_score: float
+    mistake: str | None = None
+    summary: str = ""  # what is wrong, in words
+    detail: str = ""  # the smallest failing case, or the student's own line; preformatted
+    comparison: Comparison | None = None
+    checks: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def message(self) -> str:
+        """The whole diagnosis as plain text."""
+        table = _side_by_side(self.comparison) if self.comparison else ""
+        return "\n".join(part for part in (self.summary, self.detail, table) if part)
+
+    @property
+    def has_news(self) -> bool:
+        """Whether there is more to tell than the status."""
+        return self.summary not in ("", NOT_WRITTEN_YET)
+
+    def to_json(self) -> dict[str, Any]:
+        fields = ("name", "status", "score", "max_score", "mistake", "message")
+        return {name: getattr(self, name) for name in fields}
+
+
+@dataclass(frozen=True)
+class Graded:
+    """One notebook's result. With a `problem` it has no tasks and no score."""
+
+    lab: str | None
+    tasks: list[Verdict] = field(default_factory=list)
+    problem: str | None = None
+    grader_fault: bool = False  # the problem is ours, so grading it again may work
+    code: dict[str, str] = field(default_factory=dict)  # the student's source, by function name
+
+    @property
+    def score(self) -> float | None:
+        return None if self.problem else round(sum(task.score for task in self.tasks), 4)
+
+    @property
+    def max_score(self) -> float | None:
+        return None if self.problem else sum(task.max_score for task in self.tasks)
+
+    def to_json(self, student: str, file: str) -> dict[str, Any]:
+        return {
+            "student": student,
+            "file": file,
+            "lab": self.lab,
+            "score": self.score,
+            "max_score": self.max_score,
+            "problem": self.problem,
+            "tasks": [task.to_json() for task in self.tasks],
+        }
+
+
+def _side_by_side(table: Comparison) -> str:
+    def row_text(row: list[float]) -> str:
+        if table.is_mask:
+            return " ".join("#" if value else "." for value in row)
+        return " ".join(f"{value:>9.5g}" for value in row)
+
+    width = max(len("yours"), len(row_text(table.yours[0])))
+    lines = [table.label + (" (# keeps, . hides)" if table.is_mask else "")]
+    lines.append(f"  {'yours':<{width}}  |  expected")
+    for yours, expected, wrong in zip(table.yours, table.expected, table.wrong, strict=True):
+        lines.append(
+            f"{'>' if any(wrong) else ' '} {row_text(yours):<{width}}  |  {row_text(expected)}"
+        )
+    return "\n".join(lines)

@@ -1,0 +1,91 @@
+"""The trusted end of the conversation with one student's process."""
+
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from grader.running.launcher import Launcher
+from grader.running.limits import GraderFault, Stopped
+from grader.running.watchdog import Watch, overfull
+from grader.wire import pack, receive, send, unpack
+
+T = TypeVar("T")
+
+Answer = Callable[[str, list[Any], dict[str, Any]], bytes]
+
+
+class Channel:
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher = launcher
+        self._process = launcher.start()
+        self.is_open = True
+        self.steps_begun = 0
+        try:
+            receive(self._process.replies)  # sent once confined, before any student code runs
+        except EOFError as error:
+            self.close()
+            raise GraderFault("a process for the notebook could not be started") from error
+
+    def request(self, command: list[Any], answer: Answer, read: Callable[[Any], T]) -> T:
+        """Sends a command and reads its result, answering stand-ins' calls on the way."""
+        launcher = self._launcher
+        watch = launcher.watchdog.watch = Watch(
+            self._process.pid, launcher.scratch, launcher.limits
+        )
+        try:
+            result = self._converse(pack(command), answer, read, watch)
+        finally:
+            with launcher.watchdog.lock:
+                launcher.watchdog.watch = None
+        stopped = watch.verdict or overfull(launcher.scratch, launcher.limits)
+        if stopped or not result:
+            code = self.close()
+            raise stopped or _crash(code)
+        return result[0]
+
+    def _converse(
+        self, message: bytes, answer: Answer, read: Callable[[Any], T], watch: Watch
+    ) -> list[T]:
+        """The result in a list, which is empty if the process died or talked nonsense."""
+        while True:
+            try:
+                if message:
+                    send(self._process.requests, message)
+                reply = receive(self._process.replies)
+                watch.messages += 1
+                watch.bytes_received += len(reply)
+                kind, content = unpack(reply)
+                if kind == "done":
+                    return [read(content)]
+                if kind == "step":
+                    self.steps_begun += 1
+                    message = b""
+                    continue
+                name, args, kwargs = content
+                call = str(name), list(args), dict(kwargs)
+            except Exception:
+                return []
+            started = time.thread_time()
+            message = answer(*call)
+            watch.served_seconds += time.thread_time() - started
+
+    def close(self) -> int:
+        if not self.is_open:
+            return 0
+        self.is_open = False
+        try:
+            return self._process.end()
+        finally:
+            for pipe in (self._process.requests, self._process.replies):
+                with suppress(OSError):
+                    pipe.close()
+
+
+def _crash(code: int) -> Stopped:
+    if code >= 0:
+        reason = f"ended its own process (exit code {code}), as os._exit does."
+    else:
+        reason = f"crashed its process ({signal.strsignal(-code)})."
+    return Stopped("error", reason, is_crash=True)

@@ -1,0 +1,74 @@
+"""Answering a stand-in's calls with the reference, under caps: the arguments are the student's."""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from grader.running.calls import quietly
+from grader.running.limits import Limits
+from grader.wire import pack
+
+
+class Service:
+    """Serves the functions in `allowed` for the length of one `with` block."""
+
+    def __init__(
+        self,
+        reference: Callable[[str], Callable[..., Any]],
+        allowed: Collection[str],
+        limits: Limits,
+    ) -> None:
+        self._reference, self._allowed, self._limits = reference, allowed, limits
+        self._guards: ExitStack | None = None
+        self._is_computing = False
+
+    def __enter__(self) -> "Service":
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        if self._guards:
+            self._guards.close()
+
+    def answer(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> bytes:
+        if name not in self._allowed:
+            return pack([None, ["NameError", f"name {name[:80]!r} is not defined"]])
+        function = self._reference(name)
+        if self._guards is None:  # most tasks never ask, and need not pay for guards
+            self._guards = ExitStack()
+            self._guards.enter_context(quietly())
+            if sys.platform == "linux" and threading.current_thread() is threading.main_thread():
+                self._guards.enter_context(self._capped())
+        try:
+            self._is_computing = True
+            return pack([function(*args, **kwargs), None])
+        except Exception as error:
+            return pack([None, [type(error).__name__, str(error)[:300]]])
+        finally:
+            self._is_computing = False
+
+    @contextmanager
+    def _capped(self) -> Iterator[None]:
+        import resource
+
+        from grader.running.confine import address_space_in_use
+
+        def interrupt(*_: object) -> None:
+            if self._is_computing:
+                self._is_computing = False
+                raise TimeoutError("the call took too long")
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+        cap = address_space_in_use() + self._limits.memory_mb * 2**20
+        if soft == resource.RLIM_INFINITY or cap < soft:
+            resource.setrlimit(resource.RLIMIT_AS, (cap, hard))
+        handler = signal.signal(signal.SIGVTALRM, interrupt)
+        signal.setitimer(signal.ITIMER_VIRTUAL, self._limits.seconds, 0.05)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            signal.signal(signal.SIGVTALRM, handler)
+            resource.setrlimit(resource.RLIMIT_AS, (soft, hard))

@@ -1,0 +1,104 @@
+"""Ends a student's process that goes past its limits of time, memory or disk."""
+
+import itertools
+import os
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+from grader.running.limits import Limits, Stopped
+
+_POLL_SECONDS = 0.05
+_MAX_FILES = 1_000
+_INTERPRETER_MB = 100
+# Where sleep cannot be told from queueing, as on Windows, the clock decides at this many limits.
+_CLOCK_FACTOR = 30
+
+
+class Watch:
+    """The account of one piece of work in one process."""
+
+    def __init__(self, pid: int, scratch: str, limits: Limits) -> None:
+        self.pid, self.scratch, self.limits = pid, scratch, limits
+        self.started = time.monotonic()
+        self.messages = 0
+        self.bytes_received = 0
+        self.served_seconds = 0.0  # spent by stand-ins on the student's behalf
+        self.verdict: Stopped | None = None
+        self._asleep = 0.0
+        self._first: tuple[float, int] | None = None
+        self._messages_seen = -1
+
+    def inspect(self) -> None:
+        import psutil  # most work ends before the first inspection
+
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(self.pid)
+            if verdict := self._overrun(process):
+                self.verdict = verdict
+                for each in [*process.children(recursive=True), process]:
+                    each.kill()
+
+    def _overrun(self, process: Any) -> Stopped | None:
+        limits = self.limits
+        cpu, written = sum(process.cpu_times()[:2]), _bytes_written(process) - self.bytes_received
+        first_cpu, first_written = self._first = self._first or (cpu, written)
+        if self.messages == self._messages_seen and process.status() != "running":
+            self._asleep += _POLL_SECONDS
+        self._messages_seen = self.messages
+        charged = cpu - first_cpu + self._asleep + self.served_seconds
+        if max(charged, (time.monotonic() - self.started) / _CLOCK_FACTOR) > limits.seconds:
+            return out_of_time(limits)
+        if process.memory_info().rss > (limits.memory_mb + _INTERPRETER_MB) * 2**20:
+            return out_of_memory(limits)
+        if written - first_written > limits.disk_mb * 2**20:
+            return Stopped("error", f"wrote more than the limit of {limits.disk_mb} MB of output.")
+        return overfull(self.scratch, limits)
+
+
+def out_of_time(limits: Limits) -> Stopped:
+    advice = "Look for a loop that never ends."
+    return Stopped("timeout", f"ran past the time limit of {limits.seconds:g} s. {advice}")
+
+
+def out_of_memory(limits: Limits) -> Stopped:
+    return Stopped("error", f"asked for more memory than the limit of {limits.memory_mb} MB.")
+
+
+def overfull(scratch: str, limits: Limits) -> Stopped | None:
+    with os.scandir(scratch) as entries:
+        sizes = [entry.stat().st_size for entry in itertools.islice(entries, _MAX_FILES + 1)]
+    if len(sizes) > _MAX_FILES or sum(sizes) >= limits.disk_mb * 2**20:
+        amount = f"{limits.disk_mb} MB or {_MAX_FILES:,} files"
+        return Stopped("error", f"wrote more to disk than the limit of {amount}.")
+    return None
+
+
+def _bytes_written(process: Any) -> int:
+    """Counts files that were deleted while open, which a look at the folder would miss."""
+    if not hasattr(process, "io_counters"):
+        return 0
+    with suppress(Exception):  # some kernels keep no such account
+        counters = process.io_counters()
+        return int(max(counters.write_bytes, getattr(counters, "write_chars", 0)))
+    return 0
+
+
+class Watchdog:
+    """One thread that inspects whatever work is under way."""
+
+    def __init__(self) -> None:
+        self.watch: Watch | None = None
+        self.lock = threading.Lock()  # held to end a watch, so that no later process is killed
+        self._closed = threading.Event()
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def _run(self) -> None:
+        while not self._closed.wait(_POLL_SECONDS):
+            with self.lock:
+                if self.watch and time.monotonic() - self.watch.started > _POLL_SECONDS:
+                    self.watch.inspect()
+
+    def close(self) -> None:
+        self._closed.set()

@@ -1,0 +1,177 @@
+"""A saved notebook's functions, run in a process of their own."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from grader.course.model import Course, LabInfo
+from grader.judging.subject import NOT_WRITTEN, Absence
+from grader.reading.program import Program
+from grader.reading.statements import Statement
+from grader.running.channel import Channel
+from grader.running.launcher import Launcher
+from grader.running.limits import Stopped
+from grader.running.outcome import Failure, Outcome
+from grader.running.service import Service
+from grader.running.workspace import Step
+
+# After this many statements have hung or crashed, only definitions and imports are still run.
+_MAX_DROPPED = 3
+_RETURN = re.compile(r"(^|:)\s*return\b|=\s*lambda", re.MULTILINE)
+
+
+def step_of(statement: Statement) -> Step:
+    return Step(statement.code, list(statement.effects.binds), statement.has_import_fallback)
+
+
+class SubmittedNotebook:
+    """`programs` ends with the notebook itself. A hand-out puts earlier labs' notebooks first."""
+
+    def __init__(
+        self, programs: list[Program], lab: LabInfo, course: Course, launcher: Launcher
+    ) -> None:
+        self._programs, self._course, self._launcher = programs, course, launcher
+        self._functions = course.through(lab.id)
+        self._earlier = [name for name in self._functions if course.functions[name].lab < lab.id]
+        self._needed = [program.needed_for(set(self._functions)) for program in programs]
+        self._channel: Channel | None = None
+        self._states: dict[str, str] = {}
+        self._failures: dict[str, Failure] = {}
+        self._stopped: dict[str, Stopped] = {}
+
+    def close(self) -> None:
+        if self._channel:
+            self._channel.close()
+
+    def _loaded(self) -> Channel:
+        dropped = 0
+        while not (self._channel and self._channel.is_open):
+            self._channel = Channel(self._launcher)
+            steps = [[list(step_of(each)) for each in needed] for needed in self._needed]
+            command = ["load", steps, self._functions, self._earlier]
+            try:
+                self._states, self._failures = self._request(command, self._earlier, _read_load)
+            except Stopped as stopped:
+                dropped += 1
+                self._drop(self._channel.steps_begun - 1, stopped, dropped >= _MAX_DROPPED)
+        return self._channel
+
+    def _drop(self, position: int, stopped: Stopped, all_calls: bool) -> None:
+        """Goes on without the statement that was running, as after interrupting a kernel."""
+        statements = [each for needed in self._needed for each in needed]
+        if not statements:
+            raise stopped
+        culprit = statements[max(0, min(position, len(statements) - 1))]
+        self._stopped.update(dict.fromkeys(culprit.effects.binds, stopped))
+        self._needed = [
+            [
+                each
+                for each in needed
+                if each is not culprit and (not all_calls or _only_defines(each))
+            ]
+            for needed in self._needed
+        ]
+
+    def _request(self, command: list[Any], served: Collection[str], read: Any) -> Any:
+        assert self._channel
+        reference = self._course.reference
+        allowed = {name for name in served if name in reference.names}
+        with Service(reference.function, allowed, self._launcher.limits) as service:
+            return self._channel.request(command, service.answer, read)
+
+    def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[Outcome]:
+        try:
+            return self._run(name, requests, replaced)
+        except Stopped as stopped:
+            if not stopped.is_crash:
+                raise
+        # Another task, or the machine, may have been to blame. A crash that repeats is this task's.
+        return self._run(name, requests, replaced)
+
+    def _run(
+        self, name: str, requests: Sequence[bytes], replaced: Collection[str]
+    ) -> list[Outcome]:
+        def read(packed: list[bytes]) -> list[Outcome]:
+            return [Outcome.read(each) for each, _ in zip(packed, requests, strict=True)]
+
+        channel = self._loaded()
+        parameters = {each: self._course.functions[each].parameters for each in replaced}
+        command = [
+            "run",
+            name,
+            list(requests),
+            parameters,
+            self._launcher.limits.printed_characters,
+        ]
+        outcomes: list[Outcome] = self._request(command, self._course.before(name), read)
+        if any(
+            each.failure and each.failure.kind in ("MemoryError", "OSError") for each in outcomes
+        ):
+            channel.close()  # what it still holds must not cost the next task
+        return outcomes
+
+    def _state(self, name: str) -> str:
+        if not self._states:
+            self._loaded()
+        return self._states.get(name, "missing")
+
+    def supplies(self, name: str) -> bool:
+        return self._state(name) != "missing" or name not in self._earlier
+
+    def absence(self, name: str) -> Absence | None:
+        state, program = self._state(name), self._programs[-1]
+        if state == "written":
+            return None
+        if state == "not-a-function":
+            return Absence(
+                "error", f"`{name}` is not a function: a later statement reuses its name."
+            )
+        if syntax := program.syntax_error_around(name):
+            return Absence("error", f"Its cell cannot run. {syntax[0]}", syntax[1])
+        if name in self._failures:
+            return Absence("error", "Its definition failed.", failure=self._failures[name])
+        if stopped := self._stopped.get(name):
+            return Absence(stopped.status, f"The statement that defines it {stopped}")
+        if cell := program.text_cell_with(name):
+            kind = "Markdown" if cell.kind == "markdown" else cell.kind
+            summary = f"Your answer is in a {kind} cell (cell {cell.number}), which never runs."
+            return Absence("todo", f"{summary} Make it a code cell.")
+        if state == "missing":
+            return Absence("todo", f"The notebook does not define `{name}`. Keep that exact name.")
+        definitions = program.definitions(name)
+        written = [each for each in definitions[:-1] if _RETURN.search(each.text)]
+        if written and written[-1].text != definitions[-1].text:
+            first, last = (
+                program.locate(it.file, it.line) for it in (written[-1], definitions[-1])
+            )
+            assert first and last
+            summary = f"A stub lower down ({last[0]}) overrides your answer ({first[0]})."
+            return Absence("todo", f"{summary} Delete the stub.")
+        return NOT_WRITTEN
+
+    def reach(self, name: str) -> set[str]:
+        found = {name}
+        for program in reversed(self._programs):
+            found |= program.reach(found)
+        return found - {name}
+
+    def locate(self, failure: Failure) -> tuple[str, str] | None:
+        places = (program.locate(failure.file, failure.line) for program in self._programs[::-1])
+        return next(filter(None, places), None)
+
+    def why_undefined(self, name: str) -> Failure | str | None:
+        if syntax := name and self._programs[-1].syntax_error_around(name):
+            return f"The cell that defines `{name}` cannot run. {syntax[0]}"
+        if stopped := self._stopped.get(name):
+            return f"The statement that defines `{name}` {stopped}"
+        return self._failures.get(name)
+
+
+def _only_defines(statement: Statement) -> bool:
+    return statement.defines_code or not statement.uses
+
+
+def _read_load(content: Any) -> tuple[dict[str, str], dict[str, Failure]]:
+    states, failures = content
+    read = {str(name): Failure.read(failure) for name, failure in failures.items()}
+    return {str(name): str(state) for name, state in states.items()}, read

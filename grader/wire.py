@@ -1,0 +1,116 @@
+"""Plain values as bytes. Unlike a pickle, reading them never runs the sender's code."""
+
+import importlib
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from types import FunctionType
+from typing import IO, Any
+
+import msgpack
+import numpy as np
+
+MAX_MESSAGE_BYTES = 32 * 2**20
+
+_ARRAY, _RNG, _PROBE, _OPAQUE = range(4)
+_TUPLE = "\0tuple"
+_PROBES = "grader.probes."
+_LENGTH = struct.Struct("<I")
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """Stands for a value that is not made of numbers."""
+
+    what: str
+
+
+def pack(value: Any) -> bytes:
+    packed: bytes = msgpack.packb(
+        value, default=_encode, strict_types=True, unicode_errors="replace"
+    )
+    return packed
+
+
+def unpack(data: bytes) -> Any:
+    return msgpack.unpackb(data, ext_hook=_decode, object_hook=_restore_tuple, strict_map_key=False)
+
+
+def send(pipe: IO[bytes], message: bytes) -> None:
+    pipe.write(_LENGTH.pack(len(message)) + message)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> bytes:
+    header = pipe.read(_LENGTH.size)
+    if len(header) < _LENGTH.size:
+        raise EOFError
+    (size,) = _LENGTH.unpack(header)
+    if size > MAX_MESSAGE_BYTES or len(message := pipe.read(size)) < size:
+        raise EOFError
+    return message
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return _encode_array(value)
+    if isinstance(value, np.generic) and value.dtype.kind in "biufU":
+        return float(value.item()) if value.dtype.kind == "f" else value.item()
+    if isinstance(value, tuple):
+        return {_TUPLE: list(value)}
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, list | range):
+        return list(value)
+    if isinstance(value, np.random.Generator):
+        # A seed drawn from it advances the sender's stream, as passing the object itself would.
+        return msgpack.ExtType(_RNG, value.bytes(16))
+    if isinstance(value, FunctionType) and str(value.__module__).startswith(_PROBES):
+        return msgpack.ExtType(_PROBE, f"{value.__module__}:{value.__name__}".encode())
+    what = value.what if isinstance(value, Opaque) else f"a {type(value).__name__}"
+    return msgpack.ExtType(_OPAQUE, what.encode())
+
+
+def _encode_array(array: Any) -> Any:
+    if type(array) is not np.ndarray and hasattr(array, "filled"):
+        array = array.filled(0)  # np.ma
+    if array.dtype.kind == "O":  # np.frompyfunc leaves ordinary numbers in such an array
+        array = np.array(array.tolist())
+    if array.dtype.kind not in "biuf":
+        return msgpack.ExtType(_OPAQUE, f"an array of {array.dtype}".encode())
+    if array.nbytes > MAX_MESSAGE_BYTES // 4:
+        return msgpack.ExtType(_OPAQUE, f"a huge array of shape {array.shape}".encode())
+    return msgpack.ExtType(_ARRAY, _header(array.dtype, array.shape) + array.tobytes())
+
+
+@lru_cache(4096)
+def _header(dtype: Any, shape: tuple[int, ...]) -> bytes:
+    return " ".join([dtype.str, *map(str, shape)]).encode() + b";"
+
+
+@lru_cache(4096)
+def _layout(header: bytes) -> tuple[Any, tuple[int, ...]]:
+    code, *shape = header.decode().split()
+    if len(code) > 4 or code[1:2] not in ("b", "i", "u", "f"):
+        raise ValueError("not an array of numbers")
+    return np.dtype(code), tuple(map(int, shape))
+
+
+def _decode(kind: int, data: bytes) -> Any:
+    if kind == _ARRAY:
+        end = data.index(b";", 0, 256)
+        dtype, shape = _layout(data[:end])
+        return np.frombuffer(data, dtype, offset=end + 1).reshape(shape).copy()
+    if kind == _RNG:
+        return np.random.default_rng(int.from_bytes(data[:16], "little"))
+    if kind == _PROBE:
+        module, name = data.decode().split(":")
+        probe = getattr(importlib.import_module(_PROBES + module.removeprefix(_PROBES)), name)
+        if isinstance(probe, FunctionType) and probe.__module__ == module:
+            return probe
+    return Opaque(data[:200].decode(errors="replace"))
+
+
+def _restore_tuple(mapping: dict[Any, Any]) -> Any:
+    return tuple(mapping[_TUPLE]) if _TUPLE in mapping else mapping

@@ -1,0 +1,1 @@
+"""Lab 01: the Pre-LN block."""

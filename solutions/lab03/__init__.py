@@ -1,0 +1,1 @@
+"""Lab 03: the encoder-decoder Transformer."""
