@@ -67,9 +67,10 @@ def _take(
     try:
         path, program = find_notebook(folder, lab, course)
     except InputError as error:
-        path, problem = None, str(error)
+        file_name, problem = "", str(error)
     else:
-        earlier_notebooks[path.name] = program
+        file_name = path.name
+        earlier_notebooks[file_name] = program
         steps = map(step_of, program.needed_for(set(course.through(lab.id))))
         space = run_notebook(steps, functions, {})
     judge = Judge(course, PRACTICE_SEED, LiveNotebook(space, course))
@@ -81,9 +82,11 @@ def _take(
     unfinished.update(set(lacking).difference(replaced))
 
     title = f"Lab {lab.id}:"
-    if path and not lacking:
-        return Note("passed", title, f"your own functions from {path.name} are in use.")
-    state = f"{len(passing)} of {len(lab.tasks)} tasks pass in {path.name}." if path else problem
+    if file_name and not lacking:
+        return Note("passed", title, f"your own functions from {file_name} are in use.")
+    state = (
+        f"{len(passing)} of {len(lab.tasks)} tasks pass in {file_name}." if file_name else problem
+    )
     which = listed([f"`{name}`" for name in lacking], 14) if passing else "the whole lab"
     if replaced:
         return Note("blocked", title, f"{state} The reference is in use for {which}.")
