@@ -4,7 +4,7 @@ import hashlib
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -74,9 +74,17 @@ class AuthoredCourse(Course):
     def variants(self, name: str) -> Sequence[Rewrite]:
         return list(self._table(name, "variants").get(name, ()))
 
+    def equivalents(self, name: str) -> Mapping[str, str]:
+        return dict(self._table(name, "equivalents").get(name, {}))
+
     def _table(self, name: str, kind: str) -> Any:
         package = self._packages[self.functions[name].lab]
-        return getattr(importlib.import_module(f"solutions.{package}.{kind}"), kind.upper())
+        if not (self.folder / package / f"{kind}.py").exists():
+            return {}
+        table = getattr(importlib.import_module(f"solutions.{package}.{kind}"), kind.upper())
+        if unknown := table.keys() - self.labs[self.functions[name].lab].tasks:
+            raise InputError(f"solutions/{package}/{kind}.py names no task: {min(unknown)}.")
+        return table
 
     def lesson(self, lab: str) -> Path:
         return self.folder / self._packages[lab] / "lesson.md"

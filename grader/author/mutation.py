@@ -1,0 +1,40 @@
+"""Grading a task's mutants. They run in a student's process, since some never end."""
+
+import random
+from typing import NamedTuple
+
+from grader.author.mutants import mutants_of
+from grader.course.authored import AuthoredCourse
+from grader.grading import Grader
+from grader.running.launcher import Launcher
+from grader.running.limits import Limits
+
+_LIMITS = Limits(seconds=3)
+
+
+class Tally(NamedTuple):
+    graded: int
+    equivalent: int
+    faults: list[str]
+
+
+def hunt(course: AuthoredCourse, name: str, seed: int, sample: int | None) -> Tally:
+    """Every mutant must fail, unless it is listed as equivalent under the task's contract."""
+    mutants, listed = mutants_of(course.source(name).code), course.equivalents(name)
+    labels = {mutant.label for mutant in mutants}
+    faults = [f"{name}: no mutant is {label!r}." for label in listed if label not in labels]
+    if sample is not None:
+        mutants = random.Random(seed).sample(mutants, min(sample, len(mutants)))
+    equivalent = 0
+    with Grader(Launcher("best", _LIMITS), seed, course.functions[name].lab) as grader:
+        for mutant in mutants:
+            script = f"import math\nimport numpy as np\n{mutant.code}"
+            sitting = grader.open(script.encode(), "mutant.py")
+            passed = sitting.judge.verdict(name).status == "passed"
+            sitting.notebook.close()
+            if passed and mutant.label not in listed:
+                faults.append(f"{name}: survives: {mutant.label!r}")
+            elif not passed and mutant.label in listed:
+                faults.append(f"{name}: listed as equivalent, yet rejected: {mutant.label!r}")
+            equivalent += mutant.label in listed
+    return Tally(len(mutants), equivalent, faults)
