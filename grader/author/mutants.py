@@ -75,7 +75,9 @@ def _head(node: ast.AST) -> str:
 def _slots(parent: ast.AST) -> Iterator[tuple[ast.AST, Any, Any]]:
     """Each node as (its parent, a dict or list that holds it, its key there), in reading order."""
     for name, value in ast.iter_fields(parent):
-        places = [(value, at) for at in range(len(value))] if isinstance(value, list) else []
+        places: list[Any] = (
+            [(value, at) for at in range(len(value))] if isinstance(value, list) else []
+        )
         for holder, slot in places or [(vars(parent), name)]:
             if isinstance(child := holder[slot], ast.AST):
                 yield parent, holder, slot
