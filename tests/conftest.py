@@ -4,6 +4,10 @@ import pytest
 
 from grader.author.build import notebook_text
 from grader.course.installed import load_authored_course
+from grader.grading import Grader
+from grader.running.launcher import Launcher
+from grader.running.limits import Limits
+from grader.session import Notebook, grade_one
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +30,44 @@ def make_notebook(course):
         return notebook
 
     return make
+
+
+@pytest.fixture(scope="session")
+def launcher():
+    """The strongest isolation that this machine has, with limits small enough to reach quickly."""
+    launcher = Launcher("best", Limits(seconds=0.5, memory_mb=200, disk_mb=4))
+    launcher.ready()
+    yield launcher
+    launcher.close()
+
+
+@pytest.fixture(scope="session")
+def grade(launcher):
+    """Grades a notebook given as a dict, as bytes, or as a list of its code cells."""
+
+    def grade(notebook, file_name="s.ipynb", lab=None, launcher=launcher, seed=7):
+        if isinstance(notebook, list):
+            cells = ["import math\nimport numpy as np", *notebook]
+            notebook = {"cells": [{"cell_type": "code", "source": cell} for cell in cells]}
+        data = notebook if isinstance(notebook, bytes) else json.dumps(notebook).encode()
+        return grade_one(Grader(launcher, seed, lab), Notebook(data, file_name))
+
+    return grade
+
+
+@pytest.fixture(scope="session")
+def verdicts(grade):
+    """Like `grade`, but gives the verdicts by task."""
+
+    def verdicts(notebook, **options):
+        graded = grade(notebook, **options)
+        assert graded.problem is None
+        return {task.name: task for task in graded.tasks}
+
+    return verdicts
+
+
+@pytest.fixture(scope="session")
+def reference(course):
+    """The code of a reference function."""
+    return lambda name: course.source(name).code

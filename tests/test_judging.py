@@ -1,0 +1,186 @@
+"""Diagnoses and scores. A saved notebook and a live one must get the same."""
+
+import textwrap
+
+import pytest
+
+from grader.author.answers import define
+from grader.judging.judge import Judge
+from grader.live.subject import LiveNotebook
+
+NO_SHIFT = "def softmax(x, axis=-1):\n    return np.exp(x) / np.exp(x).sum(axis, keepdims=True)"
+WRONG_SOFTMAX = "def softmax(scores, dim=-1):\n    return scores + 1"
+
+
+@pytest.fixture(params=["saved", "live"])
+def judge(request, verdicts, course):
+    def judge(name, *cells):
+        if request.param == "saved":
+            return verdicts(list(cells), lab=course.functions[name].lab)[name]
+        return Judge(course, 7, LiveNotebook(define("\n".join(cells)), course)).verdict(name)
+
+    return judge
+
+
+@pytest.fixture
+def altered(course):
+    """The reference, with `lines` applied to its result `r`."""
+
+    def altered(name, lines):
+        source = course.source(name)
+        call = f"r = right({', '.join(course.functions[name].parameters)})"
+        body = textwrap.indent(f"{call}\n{lines}", "    ")
+        return f"{source.code.replace(name, 'right', 1)}\n{source.header}\n{body}"
+
+    return altered
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "mistake", "words"),
+    [
+        ("ffn", "r + 1", "no-return", "`return`"),
+        ("ffn", "return 3.7 * r", "constant-factor", "3.7 times"),
+        ("ffn", "return r[..., None]", "wrong-shape", "(B, T, D) ="),
+        ("ffn", "return r.swapaxes(-1, -2)", "swapped-axes", "(T)"),
+        ("ffn", "return np.where(r == r.max(), np.nan, r)", "not-finite", "NaN"),
+        ("ffn", "r[1:] += 1\nreturn r", "first-item-only", "first item"),
+        ("ffn", "b2 += 1\nreturn r", "changed-argument", "`b2`"),
+        ("ffn", "return r, r", "wrong-structure", "a tuple of 2"),
+        ("ffn", "return 'text'", "wrong-structure", "the str"),
+        ("ffn", "return (part for part in r)", "wrong-structure", "a generator"),
+        ("ffn", "return r + np.sin(r)", None, "cause unknown"),
+        (
+            "attention",
+            "return r[0] + (mask is not None), r[1]",
+            "wrong-with-mask",
+            "only with a mask",
+        ),
+        ("layernorm", "return r + (eps != 1e-5)", "wrong-with-argument", "`eps`"),
+    ],
+)
+def test_general_findings(name, lines, mistake, words, judge, altered):
+    verdict = judge(name, altered(name, lines))
+    assert (verdict.status, verdict.mistake) == ("failed", mistake), verdict.message
+    assert words in verdict.message
+    assert verdict.score < verdict.max_score
+    assert len(verdict.message.splitlines()) <= 24
+
+
+def test_a_known_mistake_is_named_and_keeps_its_other_checks(judge):
+    verdict = judge("softmax", NO_SHIFT)
+    assert verdict.mistake == "no-max-shift"
+    assert 0 < verdict.score < 1
+
+
+def test_a_mistake_written_inline_is_named(judge, reference):
+    inline = reference("attention").replace(
+        "softmax(scores)", "np.exp(scores) / np.exp(scores).sum(-1, keepdims=True)"
+    )
+    assert "shift" in judge("attention", inline).mistake
+
+
+def test_a_mask_is_drawn(judge):
+    verdict = judge("causal_mask", "def causal_mask(T):\n    return np.eye(T)[None, None]")
+    assert verdict.comparison.is_mask
+    assert "# # ." in verdict.message
+
+
+def test_an_exception_shows_the_students_line_and_no_frame_of_ours(verdicts):
+    cells = [
+        "def helper(x):\n    print('here')\n    return x.sise",
+        "def gelu(x):\n    return helper(x)",
+    ]
+    verdict = verdicts(cells)["gelu"]
+    assert verdict.status == "error"
+    assert "At cell 2, line 3, in helper:\n    return x.sise" in verdict.message
+    assert "It printed:\n    here" in verdict.message
+    assert ".py" not in verdict.message
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["softmax(scores)", "softmax(scores=scores, dim=-1)", "TABLE['s'](scores)", "alias(scores)"],
+)
+def test_one_bug_costs_once(call, judge, reference):
+    attention = reference("attention").replace("softmax(scores)", call)
+    cells = [WRONG_SOFTMAX, "TABLE = {'s': softmax}\nalias = softmax", attention]
+    verdict = judge("attention", *cells)
+    assert (verdict.status, verdict.score) == ("passed", 3)
+    assert "given a right `softmax`" in verdict.message
+    assert judge("softmax", *cells).score == 0
+
+
+def test_a_second_bug_is_still_found(judge, altered):
+    verdict = judge("attention", WRONG_SOFTMAX, altered("attention", "return 3.7 * r[0], r[1]"))
+    assert (verdict.mistake, verdict.score) == ("constant-factor", 0)
+
+
+def test_functions_that_agree_on_another_convention_keep_the_later_points(judge, reference):
+    additive = "def causal_mask(T):\n    return np.triu(np.ones((T, T)), 1)"
+    padding = (
+        "def padding_mask(lengths, T):\n    return 1 - causal_mask(T + 1)[lengths, None, None, 1:]"
+    )
+    assert judge("padding_mask", additive, padding).status == "passed"
+
+
+def test_an_earlier_labs_function_is_used_if_defined_and_costs_nothing_if_wrong(judge, reference):
+    wrong = "def layernorm(x, gamma, beta, eps=1e-5):\n    return x"
+    assert judge("add_norm", reference("add_norm")).message == ""
+    verdict = judge("add_norm", wrong, reference("add_norm"))
+    assert verdict.status == "passed"
+    assert "`layernorm`" in verdict.message
+
+
+@pytest.mark.parametrize("library", ["psutil", "not_installed"])
+def test_another_library_gets_one_message_installed_or_not(library, judge):
+    verdict = judge("gelu", f"def gelu(x):\n    import {library}.special as s\n    return s.erf(x)")
+    assert (verdict.status, verdict.score, verdict.mistake) == ("error", 0, "not-numpy")
+    assert f"It uses `{library}`" in verdict.message
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["from psutil import Process as f", "def gelu(x):\n    return f(x)"],
+        [
+            "import psutil",
+            "def gelu(x):\n    try:\n        return psutil.Process(x)\n    except Exception:\n        pass",
+        ],
+    ],
+)
+def test_another_library_imported_above(cells, judge):
+    assert judge("gelu", *cells).mistake == "not-numpy"
+
+
+def test_an_answer_that_is_another_librarys_function(verdicts, reference):
+    found = verdicts(["from scipy.special import softmax", reference("attention")])
+    assert found["softmax"].mistake == "not-numpy"
+    assert found["attention"].status == "passed"
+
+
+def test_plots_and_progress_bars_in_an_answer_cost_nothing(judge, altered):
+    lines = """\
+import matplotlib.pyplot as plt
+from tqdm import tqdm
+figure, axes = plt.subplots()
+axes.plot(r)
+return sum(r for _ in tqdm(range(4))) / 4"""
+    assert judge("gelu", altered("gelu", lines)).status == "passed"
+
+
+@pytest.mark.parametrize(
+    "lines", ["return r.tolist()", "return r.astype(object)", "return np.ma.array(r)"]
+)
+def test_other_containers_of_right_numbers_pass(lines, judge, altered):
+    assert judge("ffn", altered("ffn", lines)).status == "passed"
+
+
+def test_every_check_has_a_case_that_the_practice_key_lacks(course):
+    from grader.course.drawing import PRACTICE_SEED
+
+    public = {case.request for case in course.key("causal_mask", PRACTICE_SEED).cases}
+    for seed in range(100):
+        cases = course.key("causal_mask", seed).cases
+        assert {case.check for case in cases if case.request not in public} == {
+            case.check for case in cases
+        }
