@@ -1,6 +1,11 @@
 """The graded function is the one that Restart and Run All would leave."""
 
+import json
+
 import pytest
+
+from grader.reading.cells import read_cells
+from grader.reading.program import Program
 
 GELU = "def gelu(x):\n    return 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + {} * x**3)))"
 RIGHT, WRONG = GELU.format("0.044715"), GELU.format("0.5")
@@ -98,11 +103,6 @@ def test_a_real_kernel_agrees():
 
 
 def test_demos_are_not_run(make_notebook, course):
-    import json
-
-    from grader.reading.cells import read_cells
-    from grader.reading.program import Program
-
     for lab in course.labs:
         program = Program(read_cells(json.dumps(make_notebook(lab)).encode(), "lab.ipynb"))
         functions = course.through(lab)

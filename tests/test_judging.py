@@ -5,6 +5,7 @@ import textwrap
 import pytest
 
 from grader.author.answers import define
+from grader.course.drawing import PRACTICE_SEED
 from grader.judging.judge import Judge
 from grader.live.subject import LiveNotebook
 
@@ -176,8 +177,6 @@ def test_other_containers_of_right_numbers_pass(lines, judge, altered):
 
 
 def test_every_check_has_a_case_that_the_practice_key_lacks(course):
-    from grader.course.drawing import PRACTICE_SEED
-
     public = {case.request for case in course.key("causal_mask", PRACTICE_SEED).cases}
     for seed in range(100):
         cases = course.key("causal_mask", seed).cases

@@ -20,6 +20,7 @@ class Program:
         self.cells = cells
         self._parsed = [(cell, analyse_cell(cell.source)) for cell in cells if cell.kind == "code"]
         self.statements = [part for _, parsed in self._parsed for part in parsed.statements]
+        self._call_effects: dict[str, set[str]] = {}
         self._binders: dict[str, list[Statement]] = defaultdict(list)
         for statement in self.statements:
             for name in statement.effects.binds:
@@ -83,11 +84,22 @@ class Program:
             if callee in ("exec", "globals"):
                 names.add(_ANYTHING)
             elif callee not in functions:  # a demo that only warms an answer's cache is not needed
-                for helper in self._binders.get(callee, ()):
-                    names |= {n for n in helper.changes_when_called if not self._is_imported(n)}
-                    if helper.changes_its_arguments:
-                        names |= arguments
+                names |= self._changed_by_calling(callee, functions)
+                if any(helper.changes_its_arguments for helper in self.definitions(callee)):
+                    names |= arguments
         return names
+
+    def _changed_by_calling(self, callee: str, functions: Collection[str]) -> set[str]:
+        if callee not in self._call_effects:
+            called = {callee, *self.reach([callee], stop_at=functions)}.difference(functions)
+            self._call_effects[callee] = {
+                name
+                for helper in called
+                for definition in self.definitions(helper)
+                for name in definition.changes_when_called
+                if not self._is_imported(name)
+            }
+        return self._call_effects[callee]
 
     def _is_imported(self, name: str) -> bool:
         binders = self._binders.get(name)

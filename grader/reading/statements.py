@@ -5,6 +5,7 @@ import __future__
 import ast
 import hashlib
 import marshal
+import re
 import warnings
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -98,12 +99,20 @@ def _statement(node: ast.stmt, file: str, lines: list[str]) -> Statement:
         line=node.lineno,
         text="\n".join(line[:500] for line in lines[first_line - 1 : node.end_lineno]),
         effects=effects,
-        uses=frozenset(global_names(code)),
+        uses=frozenset(_uses(node, code)),
         defines_code=any(isinstance(constant, CodeType) for constant in code.co_consts),
         changes_when_called=frozenset((changed | inside.declared_global) - local),
         changes_its_arguments=bool(changed & parameters),
         has_import_fallback=isinstance(node, ast.Try) and _has_fallback(node),
     )
+
+
+def _uses(node: ast.stmt, code: CodeType) -> set[str]:
+    names = global_names(code)
+    if names & {"globals", "eval"}:  # then a string may be a name, as in globals()["relu"]
+        strings = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
+        names.update(word for text in strings for word in re.findall(r"\w+", str(text)))
+    return names
 
 
 def _has_fallback(node: ast.Try) -> bool:

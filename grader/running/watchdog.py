@@ -27,6 +27,7 @@ class Watch:
         self.served_seconds = 0.0  # spent by stand-ins on the student's behalf
         self.verdict: Stopped | None = None
         self._asleep = 0.0
+        self._watched = 0.0  # counted in polls, so that a suspended run is not charged
         self._first: tuple[float, int] | None = None
         self._messages_seen = -1
 
@@ -44,11 +45,12 @@ class Watch:
         limits = self.limits
         cpu, written = sum(process.cpu_times()[:2]), _bytes_written(process) - self.bytes_received
         first_cpu, first_written = self._first = self._first or (cpu, written)
-        if self.messages == self._messages_seen and process.status() != "running":
+        if self.messages == self._messages_seen and process.status() == "sleeping":
             self._asleep += _POLL_SECONDS
         self._messages_seen = self.messages
+        self._watched += _POLL_SECONDS
         charged = cpu - first_cpu + self._asleep + self.served_seconds
-        if max(charged, (time.monotonic() - self.started) / _CLOCK_FACTOR) > limits.seconds:
+        if max(charged, self._watched / _CLOCK_FACTOR) > limits.seconds:
             return out_of_time(limits)
         if process.memory_info().rss > (limits.memory_mb + _INTERPRETER_MB) * 2**20:
             return out_of_memory(limits)

@@ -1,0 +1,132 @@
+"""What a student calls inside a notebook, run in IPython."""
+
+import json
+
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+
+SETUP = """import math
+import numpy as np
+from grader import check, demo, quiz, solution, use_earlier_labs"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs cells in a fresh shell, and gives what the last one displayed as (text, HTML)."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    shell = InteractiveShell.instance()
+
+    def run(*cells, may_fail=False):
+        for cell in cells:
+            with capture_output() as captured:
+                result = shell.run_cell(cell, store_history=True)
+            assert result.success or may_fail, captured.stdout
+        shown = [output.data for output in captured.outputs]
+        text = "\n".join(data["text/plain"] for data in shown) + captured.stdout
+        return text, "".join(data.get("text/html", "") for data in shown)
+
+    run(SETUP)
+    yield run
+    shell.cleanup()
+    InteractiveShell.clear_instance()
+
+
+def save(tmp_path, name, notebook):
+    (tmp_path / name).write_text(json.dumps(notebook))
+
+
+def test_verdict_shows_once_in_both_forms(run, reference):
+    text, html = run(reference("gelu"), "check(gelu)")
+    assert text == "gelu: passed, 1/1"
+    assert html.count("<b>gelu</b>") == 1
+
+
+def test_report_can_be_kept_and_shown_again(run, reference):
+    run(reference("gelu"), "report = check(gelu)", "assert report and report.score == 1")
+    assert run("report")[0] == "gelu: passed, 1/1"
+
+
+def test_whole_lab_has_a_score_table(run, reference):
+    text, html = run(reference("softmax"), reference("attention"), "check()")
+    assert "Lab 01" in text
+    assert "4 / 18" in text
+    assert "4 / 18" in html
+
+
+def test_exception_names_the_cell_and_its_text_stays_text(run):
+    text, html = run("def gelu(x):\n    raise ValueError('<script>')", "check(gelu)")
+    assert "At cell In[2], line 2, in gelu:\n      raise ValueError('<script>')" in text
+    assert "<script>" not in html
+
+
+def test_check_leaves_the_namespace_as_it_was(run, reference):
+    run("def softmax(x, axis=-1):\n    return 7", reference("attention"), "check(attention)")
+    run("assert softmax(1) == 7 and 'layernorm' not in globals()")
+
+
+def test_library_that_is_not_installed(run):
+    run("from not_installed.special import erf", may_fail=True)
+    text, _ = run("def gelu(x):\n    return erf(x)", "check(gelu)")
+    assert "It uses `not_installed`" in text
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        ("check(np.ones(2))", "not its result"),
+        ("check(lambda x: x)", "not a task"),
+        ("check()", "Run the cells above"),
+        ("check(lab='9')", "There is no lab"),
+    ],
+)
+def test_misuse_gets_advice(call, advice, run):
+    assert advice in run(call)[0]
+
+
+def test_demo_waits_for_its_functions_and_for_other_demos(run, reference):
+    first = "@demo\ndef table():\n    return attention(*np.ones((3, 1, 1, 2, 2)))[1]"
+    second = "@demo\ndef show_table():\n    print(table.shape)"
+    run("def softmax(x, axis=-1):\n    raise NotImplementedError", reference("attention"))
+    assert run(first)[0] == "This demo waits for `softmax`."
+    assert "the demo `table` above" in run(second)[0]
+    assert run(reference("softmax"), first, second)[0] == "(1, 1, 2, 2)\n"
+
+
+def test_quiz_explains_each_answer(run, course):
+    first, second = course.labs["01"].quiz[:2]
+    wrong = "b" if second.answer == "a" else "a"
+    text, _ = run(f"quiz('01', q1=' {first.answer.upper()}) ', q2='{wrong}')")
+    assert list(second.choices.values())["ab".index(wrong)] in text
+    assert f"1 of {len(course.labs['01'].quiz)} right" in text
+
+
+def test_solution_shows_one_task(run, course):
+    text, _ = run("solution('gelu')")
+    assert course.source("gelu").body in text
+    assert text.count("def ") == 1
+
+
+def test_earlier_labs_bring_the_students_own_functions(run, tmp_path, make_notebook):
+    own = "def embed(tokens, E):\n    'mine'\n    return np.take(E, tokens, 0)"
+    save(tmp_path, "my first lab.ipynb", make_notebook(embed=own))
+    text, _ = run("def gelu(x):\n    'here'", "use_earlier_labs('02')")
+    assert "your own functions from my first lab.ipynb are in use" in text
+    run("assert (embed.__doc__, gelu.__doc__) == ('mine', 'here')")
+
+
+def test_unfinished_earlier_lab_offers_the_reference(run, tmp_path, make_notebook):
+    save(tmp_path, "01_block.ipynb", make_notebook(softmax="def softmax(x, axis=-1):\n    pass"))
+    use = "@demo\ndef show_weights():\n    print(attention(*np.ones((3, 1, 1, 2, 2)))[1].sum())"
+    text, _ = run("use_earlier_labs('02')")
+    assert "Still to finish and save: `softmax`" in text
+    assert "reference=True" in text
+    assert "waits for `softmax`" in run(use)[0]
+    assert "reference is in use for `softmax`" in run("use_earlier_labs('02', reference=True)")[0]
+    assert run(use)[0] == "2.0\n"
+
+
+def test_borrowed_functions_do_not_decide_the_lab(run, reference):
+    run("use_earlier_labs('02', reference=True)", reference("relu"))
+    assert "Lab 02" in run("check()")[0]

@@ -1,0 +1,44 @@
+import random
+
+import numpy as np
+import pytest
+
+from grader.running.outcome import Outcome
+from grader.wire import Opaque, pack, unpack
+
+
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.int64, np.float32, np.float64, ">f8"])
+@pytest.mark.parametrize("shape", [(), (0,), (3,), (2, 1, 3)])
+def test_arrays_arrive_equal_and_writable(dtype, shape):
+    array = np.asarray(np.random.default_rng(0).normal(size=shape) * 5).astype(dtype).T
+    copy = unpack(pack(array))
+    assert (copy.dtype, copy.shape, copy.flags.writeable) == (array.dtype, array.shape, True)
+    assert np.array_equal(copy, array)
+
+
+def test_nesting_is_kept_and_other_objects_are_only_named():
+    value = {"a": [1, (np.float32(2), None)], 3: np.int64(4), "f": print}
+    expected = {"a": [1, (2.0, None)], 3: 4, "f": Opaque("a builtin_function_or_method")}
+    assert unpack(pack(value)) == expected
+
+
+def test_a_generator_arrives_as_a_new_stream_each_time():
+    rng = np.random.default_rng(0)
+    first, second = pack(rng), pack(rng)
+    assert unpack(first).random() == unpack(first).random() != unpack(second).random()
+
+
+def test_damaged_outcome_is_refused_or_well_formed():
+    rng, data = random.Random(0), pack([np.ones(2), ["E", "text", "f", 1, "g", ""], [0], "x"])
+    refused = 0
+    for _ in range(500):
+        damaged = bytearray(data)
+        damaged[rng.randrange(len(data))] = rng.randrange(256)
+        try:
+            outcome = Outcome.read(bytes(damaged))
+        except Exception:
+            refused += 1
+        else:
+            assert isinstance(outcome.printed, str)
+            assert outcome.failure is None or isinstance(outcome.failure.text, str)
+    assert 0 < refused < 500
