@@ -1,0 +1,33 @@
+"""What students get: notebooks, and a package that checks them from a stored key."""
+
+from collections.abc import Sequence
+
+from grader.author.build import notebook_text
+from grader.course.authored import AuthoredCourse
+from grader.course.installed import STORED_KEY
+from grader.course.model import LabInfo
+from grader.course.stored import store
+from grader.results import InputError
+from grader.shipping.files import ENGINE, Files, package_files, rendered
+from grader.shipping.notebooks import STORED_NOTEBOOKS, stub_notebook
+from grader.shipping.wheel import make_wheel
+
+
+def handout_files(
+    course: AuthoredCourse, labs: Sequence[LabInfo], solved_through: LabInfo | None
+) -> Files:
+    if solved_through and solved_through.id >= labs[0].id:
+        raise InputError(
+            f"The solutions through lab {solved_through.id} would give away lab {labs[0].id}, "
+            "which is being released. Name only later labs with --lab."
+        )
+    solved = [lab for lab in course.labs.values() if solved_through and lab.id <= solved_through.id]
+    stubs = {lab.notebook: stub_notebook(course, lab) for lab in labs}
+    added = {STORED_NOTEBOOKS / name: data for name, data in stubs.items()}
+    added[STORED_KEY] = store(course, [lab.id for lab in labs], [lab.id for lab in solved])
+    package = {path.relative_to(ENGINE.parent).as_posix(): data for path, data in added.items()}
+    wheel = make_wheel({**package_files(ENGINE), **package}, "handout")
+    earlier = [lab for lab in course.labs.values() if lab.id < labs[-1].id and lab not in labs]
+    worked = {f"worked/{lab.notebook}": notebook_text(course, lab, True).encode() for lab in solved}
+    texts = rendered("handout", labs=labs, earlier=earlier, solved=solved, wheel=wheel)
+    return {**stubs, **worked, **texts, wheel.file_name: wheel.data}
