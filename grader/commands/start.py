@@ -49,4 +49,5 @@ def _open_in_jupyterlab(notebook: Path) -> None:
     from jupyterlab.labapp import LabApp
 
     # In a container, root is often the only user.
-    LabApp.launch_instance([str(notebook), f"--notebook-dir={notebook.parent}", "--allow-root"])
+    arguments = [str(notebook), "--allow-root"]
+    LabApp.launch_instance(arguments)  # type: ignore[no-untyped-call]
