@@ -18,18 +18,36 @@ from solutions.block import (
 
 
 def relu(x: Array) -> Array:
-    """ReLU, element by element."""
+    """ReLU: the larger of each element and 0.
+
+    x: an array of any shape.
+    Returns a new array of the same shape.
+    """
     return np.maximum(x, 0)
 
 
 def linear(x: Array, W: Array, b: Array) -> Array:
-    """An affine layer on the last axis."""
+    """A linear layer on the last axis: multiply by W, then add b.
+
+    x: (..., n_in), with any number of leading axes, or none.
+    W: (n_in, n_out).
+    b: (n_out,).
+    Returns (..., n_out).
+    """
     rows = x.reshape(-1, x.shape[-1])  # one 2-D product is faster than a stack of small ones
     return (rows @ W + b).reshape(*x.shape[:-1], -1)  # (..., out)
 
 
 def dropout(x: Array, p: float, rng: Rng | None = None) -> Array:
-    """Drop elements at random while training."""
+    """Zero elements at random while training, and scale up the rest.
+
+    x: an array of any shape. Leave it unchanged.
+    p: the chance that an element is dropped, 0 <= p < 1.
+    rng: a np.random.Generator while training, None in evaluation.
+    Returns an array of x's shape. In evaluation it equals x, whatever p is. In training each
+    element, independently of all others, is 0 with probability p and is otherwise multiplied by
+    1 / (1 - p). Every call draws afresh, from `rng` alone, in any way you like.
+    """
     if rng is None or p == 0:
         return x
     keep = rng.random(x.shape) >= p
@@ -37,16 +55,29 @@ def dropout(x: Array, p: float, rng: Rng | None = None) -> Array:
 
 
 def embed_with_positions(tokens: Array, E: Array) -> Array:
-    """Scaled token vectors plus their positions."""
+    """Each token's vector, multiplied by sqrt(D), plus its row of the position table.
+
+    tokens: (B, T) ints. T may be anything up to 5,000.
+    E: (V, D), the embedding table. D is even.
+    Returns (B, T, D). The positions, from lab 01's `pos_enc`, are not scaled.
+    """
     T, D = tokens.shape[1], E.shape[1]
-    positions = pos_enc(T, D).astype(E.dtype)  # (T, D); the cast keeps float32 models float32
-    return embed(tokens, E) * math.sqrt(D) + positions  # (B, T, D)
+    scaled = embed(tokens, E) * math.sqrt(D)  # (B, T, D)
+    return scaled + pos_enc(T, D).astype(scaled.dtype)  # the cast keeps float32 models float32
 
 
 def multi_head_attention(
     query: Array, key: Array, value: Array, params: Params, n_heads: int, mask: Array | None = None
 ) -> tuple[Array, Array]:
-    """Multi-head attention with three inputs and biases."""
+    """Multi-head attention with three inputs: project, split, attend, merge, project.
+
+    query: (B, Tq, D).
+    key, value: (B, Tk, D) each. They may differ from each other, and Tk from Tq.
+    params: {"Wq", "bq", "Wk", "bk", "Wv", "bv", "Wo", "bo"}; each W is (D, D), each b (D,).
+    n_heads: h, which divides D. Heads are split and scores scaled as in lab 01.
+    mask: None, or bool, int or float, broadcastable to (B, h, Tq, Tk); 1 keeps, 0 hides.
+    Returns (Y, A): the output (B, Tq, D) and the attention weights (B, h, Tq, Tk).
+    """
     Q = split_heads(linear(query, params["Wq"], params["bq"]), n_heads)  # (B, h, Tq, Dh)
     K = split_heads(linear(key, params["Wk"], params["bk"]), n_heads)  # (B, h, Tk, Dh)
     V = split_heads(linear(value, params["Wv"], params["bv"]), n_heads)  # (B, h, Tk, Dh)
@@ -57,7 +88,14 @@ def multi_head_attention(
 def positionwise_ffn(
     x: Array, params: Params, activation: str = "relu", p: float = 0.0, rng: Rng | None = None
 ) -> Array:
-    """The feed-forward network, with a choice of activation."""
+    """The feed-forward network: linear, activation, dropout, linear.
+
+    x: (B, T, D).
+    params: {"W1": (D, F), "b1": (F,), "W2": (F, D), "b2": (D,)}.
+    activation: "relu" or "gelu".
+    p, rng: dropout's rate and generator. Dropout is on only when `rng` is given.
+    Returns (B, T, D). The only dropout is the one after the activation.
+    """
     activate = relu if activation == "relu" else gelu
     hidden = activate(linear(x, params["W1"], params["b1"]))  # (B, T, F)
     return linear(dropout(hidden, p, rng), params["W2"], params["b2"])  # (B, T, D)
@@ -66,7 +104,14 @@ def positionwise_ffn(
 def add_norm(
     x: Array, sublayer_out: Array, params: Params, p: float = 0.0, rng: Rng | None = None
 ) -> Array:
-    """The residual sum, normalised."""
+    """Add & Norm: apply dropout to a sublayer's output, add its input, and normalise the sum.
+
+    x: (B, T, D), what went into the sublayer. It gets no dropout.
+    sublayer_out: (B, T, D), what came out.
+    params: {"gamma": (D,), "beta": (D,)}, for lab 01's `layernorm` with its default eps.
+    p, rng: dropout's rate and generator. Dropout is on only when `rng` is given.
+    Returns (B, T, D).
+    """
     return layernorm(x + dropout(sublayer_out, p, rng), params["gamma"], params["beta"])
 
 
@@ -79,7 +124,15 @@ def encoder_layer(
     p: float = 0.0,
     rng: Rng | None = None,
 ) -> tuple[Array, Array]:
-    """One Post-LN encoder layer."""
+    """One Post-LN encoder layer: self-attention, Add & Norm, feed-forward network, Add & Norm.
+
+    x: (B, T, D).
+    params: {"attn", "ln1", "ffn", "ln2"}: the params of those four steps, in that order.
+    n_heads, mask: as in `multi_head_attention`.
+    activation: as in `positionwise_ffn`.
+    p, rng: for the feed-forward network and both Add & Norm steps. There is no other dropout.
+    Returns (y, A): the output (B, T, D) and the attention weights (B, h, T, T).
+    """
     attended, A = multi_head_attention(x, x, x, params["attn"], n_heads, mask)
     x1 = add_norm(x, attended, params["ln1"], p, rng)  # (B, T, D)
     fed = positionwise_ffn(x1, params["ffn"], activation, p, rng)  # (B, T, D)
@@ -95,7 +148,14 @@ def encoder(
     p: float = 0.0,
     rng: Rng | None = None,
 ) -> tuple[Array, list[Array]]:
-    """A stack of encoder layers."""
+    """A stack of encoder layers, each reading the output of the one before.
+
+    x: (B, T, D).
+    layers: a list with the params of each `encoder_layer`, first layer first; one or more.
+    n_heads, mask, activation, p, rng: the same for every layer.
+    Returns (y, maps): the last layer's output (B, T, D), with no further norm or dropout, and a
+    list of each layer's attention weights (B, h, T, T), first layer first.
+    """
     maps = []
     for params in layers:
         x, A = encoder_layer(x, params, n_heads, mask, activation, p, rng)
@@ -106,7 +166,14 @@ def encoder(
 def block_stack(
     x: Array, blocks: list[Params], n_heads: int, attn_mask: Array | None = None
 ) -> Array:
-    """A stack of Pre-LN blocks."""
+    """A stack of lab 01's Pre-LN blocks, each reading the output of the one before.
+
+    x: (B, T, D).
+    blocks: a list with the params of each `transformer_block_forward`, first block first; one
+        or more.
+    n_heads, attn_mask: the same for every block.
+    Returns only the last block's output (B, T, D), with no further norm.
+    """
     for params in blocks:
         x, _ = transformer_block_forward(x, params, n_heads, attn_mask)
     return x

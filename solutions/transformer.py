@@ -19,18 +19,35 @@ from solutions.encoder import (
 
 
 def token_padding_mask(tokens: Array, pad_id: int = 0) -> Array:
-    """Hide the keys that are padding."""
+    """Hide the keys that are padding.
+
+    tokens: (B, T) ints.
+    pad_id: the id that marks padding. It may stand anywhere in a row, not only at the end.
+    Returns (B, 1, 1, T), as bool, int or float: 0 where the token is `pad_id`, 1 elsewhere.
+    """
     return np.not_equal(tokens, pad_id)[:, None, None, :]  # (B, 1, 1, T)
 
 
 def decoder_mask(tokens: Array, pad_id: int = 0) -> Array:
-    """Hide padding and the future."""
+    """Hide both padding and the future, for the decoder's self-attention.
+
+    tokens: (B, T) ints.
+    pad_id: the id that marks padding, anywhere in a row.
+    Returns (B, 1, T, T), as bool, int or float. Entry [b, 0, q, k] is 1 if k <= q and
+    tokens[b, k] is not `pad_id`, and 0 otherwise. Padding hides keys, never queries.
+    """
     T = tokens.shape[1]
     return np.logical_and(token_padding_mask(tokens, pad_id), causal_mask(T))  # (B, 1, T, T)
 
 
 def xavier_uniform(fan_in: int, fan_out: int, rng: Rng) -> Array:
-    """A weight matrix that keeps the signal's size."""
+    """A random weight matrix that keeps the signal's size.
+
+    fan_in, fan_out: the numbers of inputs and outputs.
+    rng: a np.random.Generator. Every call draws afresh, from `rng` alone, in any way you like.
+    Returns (fan_in, fan_out). The entries are independent, and uniform over the whole range from
+    -limit to +limit, where limit = sqrt(6 / (fan_in + fan_out)).
+    """
     limit = math.sqrt(6 / (fan_in + fan_out))
     return rng.uniform(-limit, limit, size=(fan_in, fan_out))
 
@@ -46,11 +63,28 @@ def decoder_layer(
     p: float = 0.0,
     rng: Rng | None = None,
 ) -> tuple[Array, Array, Array]:
-    """One Post-LN decoder layer."""
+    """One Post-LN decoder layer: self-attention, cross-attention, feed-forward network.
+
+    Each of the three is followed by its own Add & Norm. In cross-attention the decoder gives the
+    queries, and `memory` gives the keys and the values.
+
+    x: (B, Tq, D), the target side.
+    memory: (B, Tk, D), the encoder's output. Tk may differ from Tq.
+    params: {"self_attn", "ln1", "cross_attn", "ln2", "ffn", "ln3"}: the params of the six
+        steps, in that order, each laid out as in lab 02.
+    n_heads: h, for both attentions.
+    self_mask: for self-attention, broadcastable to (B, h, Tq, Tq).
+    memory_mask: for cross-attention, broadcastable to (B, h, Tq, Tk). Each mask is bool, int or
+        float; 1 keeps, 0 hides. None hides nothing: the layer makes no mask of its own.
+    activation: as in `positionwise_ffn`.
+    p, rng: for the feed-forward network and all three Add & Norm steps. There is no other dropout.
+    Returns (y, A_self, A_cross): (B, Tq, D), (B, h, Tq, Tq) and (B, h, Tq, Tk).
+    """
     attended, A_self = multi_head_attention(x, x, x, params["self_attn"], n_heads, self_mask)
     x1 = add_norm(x, attended, params["ln1"], p, rng)  # (B, Tq, D)
-    cross = params["cross_attn"]
-    read, A_cross = multi_head_attention(x1, memory, memory, cross, n_heads, memory_mask)
+    read, A_cross = multi_head_attention(
+        x1, memory, memory, params["cross_attn"], n_heads, memory_mask
+    )
     x2 = add_norm(x1, read, params["ln2"], p, rng)  # (B, Tq, D)
     fed = positionwise_ffn(x2, params["ffn"], activation, p, rng)  # (B, Tq, D)
     return add_norm(x2, fed, params["ln3"], p, rng), A_self, A_cross
@@ -67,7 +101,15 @@ def decoder(
     p: float = 0.0,
     rng: Rng | None = None,
 ) -> tuple[Array, list[Array], list[Array]]:
-    """A stack of decoder layers."""
+    """A stack of decoder layers, each reading the output of the one before.
+
+    x: (B, Tq, D).
+    memory: (B, Tk, D). Every layer reads the same memory.
+    layers: a list with the params of each `decoder_layer`, first layer first; one or more.
+    n_heads, self_mask, memory_mask, activation, p, rng: the same for every layer.
+    Returns (y, self_maps, cross_maps): the last layer's output (B, Tq, D), with no further norm or
+    dropout, a list of each layer's A_self, and a list of each layer's A_cross, first layer first.
+    """
     self_maps, cross_maps = [], []
     for params in layers:
         x, A_self, A_cross = decoder_layer(
@@ -81,7 +123,21 @@ def decoder(
 def init_transformer(
     src_vocab: int, tgt_vocab: int, d_model: int, d_ff: int, n_layers: int, rng: Rng
 ) -> Params:
-    """Fresh parameters for the whole model."""
+    """Fresh parameters for the whole model. Below, D is d_model and F is d_ff.
+
+    Returns a dict with exactly these keys:
+        "src_embed": (src_vocab, D)
+        "tgt_embed": (tgt_vocab, D)
+        "encoder": a list of n_layers dicts {"attn", "ln1", "ffn", "ln2"}
+        "decoder": a list of n_layers dicts {"self_attn", "ln1", "cross_attn", "ln2", "ffn", "ln3"}
+        "out": {"W": (D, tgt_vocab), "b": (tgt_vocab,)}
+    Within a layer:
+        each attention is {"Wq", "Wk", "Wv", "Wo": (D, D); "bq", "bk", "bv", "bo": (D,)}
+        each norm is {"gamma": (D,), "beta": (D,)}
+        "ffn" is {"W1": (D, F), "b1": (F,), "W2": (F, D), "b2": (D,)}
+    Every matrix, both embeddings included, is a Xavier draw of its own, for its own shape. Draw
+    from `rng` alone, in any order. Every bias and beta is all 0, and every gamma all 1.
+    """
 
     def dense(name: str, fan_in: int, fan_out: int) -> Params:
         return {"W" + name: xavier_uniform(fan_in, fan_out, rng), "b" + name: np.zeros(fan_out)}
@@ -113,7 +169,12 @@ def init_transformer(
 
 
 def count_parameters(params: Any) -> int:
-    """How many numbers a model holds."""
+    """How many numbers a model holds.
+
+    params: dicts and lists, nested in any way and to any depth, with arrays of any shape at the
+        ends. The outermost may be either, and any of them may be empty.
+    Returns the number of elements in all the arrays together, as an int.
+    """
     if isinstance(params, dict):
         return sum(count_parameters(part) for part in params.values())
     if isinstance(params, list):
@@ -130,7 +191,21 @@ def transformer_forward(
     p: float = 0.0,
     rng: Rng | None = None,
 ) -> Array:
-    """From token ids to logits."""
+    """The whole model, from token ids to logits.
+
+    Each side is embedded with `embed_with_positions` and its own table, followed by dropout. The
+    encoder turns the source into the memory, the decoder reads the target and the memory, and
+    the linear layer params["out"] scores every target word. The activation is ReLU.
+
+    src: (B, T_src) ints.
+    tgt: (B, T_tgt) ints, the decoder's input just as it is: do not shift it.
+    params: laid out as by `init_transformer`.
+    n_heads: for every attention.
+    pad_id: marks padding on both sides, anywhere in a row. The source's padding mask serves the
+        encoder and cross-attention; `decoder_mask` serves the decoder's self-attention.
+    p, rng: for the two embeddings, the encoder and the decoder. There is no other dropout.
+    Returns logits (B, T_tgt, tgt_vocab), with no softmax. Those at padded positions are not graded.
+    """
     src_mask = token_padding_mask(src, pad_id)  # (B, 1, 1, T_src)
     tgt_mask = decoder_mask(tgt, pad_id)  # (B, 1, T_tgt, T_tgt)
     x = dropout(embed_with_positions(src, params["src_embed"]), p, rng)  # (B, T_src, D)
@@ -149,7 +224,17 @@ def greedy_decode(
     max_len: int,
     pad_id: int = 0,
 ) -> list[int]:
-    """Translate one sentence, always taking the likeliest token."""
+    """Translate one sentence, always taking the likeliest next token.
+
+    The decoder's input starts as just `bos_id`, and grows by each token chosen. No dropout.
+
+    src: (T,) ints, one sentence with no batch axis. It may hold padding.
+    params, n_heads, pad_id: as in `transformer_forward`.
+    bos_id, eos_id: the ids that begin and end a target sentence.
+    max_len: the most tokens to generate, 1 or more. EOS counts; BOS does not.
+    Returns the generated ids as a list of ints, without BOS. It ends with EOS if that came, and
+    otherwise holds `max_len` ids.
+    """
     ids = [bos_id]
     for _ in range(max_len):
         logits = transformer_forward(src[None], np.array([ids]), params, n_heads, pad_id)
