@@ -1,0 +1,1 @@
+"""Grading a whole class: finding the files, sharing out the work, and writing the reports."""
