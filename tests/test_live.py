@@ -1,6 +1,7 @@
 """What a student calls inside a notebook, run in IPython."""
 
 import json
+import re
 
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
@@ -24,7 +25,8 @@ def run(tmp_path, monkeypatch):
                 result = shell.run_cell(cell, store_history=True)
             assert result.success or may_fail, captured.stdout
         shown = [output.data for output in captured.outputs]
-        text = "\n".join(data["text/plain"] for data in shown) + captured.stdout
+        text = "\n".join(data["text/plain"] for data in shown)
+        text += re.sub(r"Out\[\d+\]: ", "", captured.stdout)
         return text, "".join(data.get("text/html", "") for data in shown)
 
     run(SETUP)

@@ -109,7 +109,7 @@ def _statement(node: ast.stmt, file: str, lines: list[str]) -> Statement:
 
 def _uses(node: ast.stmt, code: CodeType) -> set[str]:
     names = global_names(code)
-    if names & {"globals", "eval"}:  # then a string may be a name, as in globals()["relu"]
+    if names & {"globals", "eval", "exec"}:  # then a string may be a name, as in globals()["relu"]
         strings = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
         names.update(word for text in strings for word in re.findall(r"\w+", str(text)))
     return names
