@@ -66,10 +66,16 @@ def _encode(value: Any) -> Any:
     if isinstance(value, np.random.Generator):
         # A seed drawn from it advances the sender's stream, as passing the object itself would.
         return msgpack.ExtType(_RNG, value.bytes(16))
-    if isinstance(value, FunctionType) and str(value.__module__).startswith(_PROBES):
+    if _is_probe(value):
         return msgpack.ExtType(_PROBE, f"{value.__module__}:{value.__name__}".encode())
     what = value.what if isinstance(value, Opaque) else f"a {type(value).__name__}"
     return msgpack.ExtType(_OPAQUE, what.encode())
+
+
+def _is_probe(value: Any) -> bool:
+    """Only a module's own top-level functions can be found again by name."""
+    is_function = isinstance(value, FunctionType) and value.__qualname__.isidentifier()
+    return is_function and str(value.__module__).startswith(_PROBES)
 
 
 def _encode_array(array: Any) -> Any:
@@ -107,7 +113,7 @@ def _decode(kind: int, data: bytes) -> Any:
     if kind == _PROBE:
         module, name = data.decode().split(":")
         probe = getattr(importlib.import_module(_PROBES + module.removeprefix(_PROBES)), name)
-        if isinstance(probe, FunctionType) and probe.__module__ == module:
+        if _is_probe(probe):
             return probe
     return Opaque(data[:200].decode(errors="replace"))
 

@@ -22,6 +22,14 @@ def test_nesting_is_kept_and_other_objects_are_only_named():
     assert unpack(pack(value)) == expected
 
 
+def test_only_top_level_probes_travel_by_name():
+    def inner():
+        pass
+
+    inner.__module__ = "grader.probes.any"
+    assert unpack(pack(inner)) == Opaque("a function")
+
+
 def test_a_generator_arrives_as_a_new_stream_each_time():
     rng = np.random.default_rng(0)
     first, second = pack(rng), pack(rng)

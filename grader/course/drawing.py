@@ -48,22 +48,28 @@ def draw_key(course: "AuthoredCourse", name: str, seed: int) -> TaskKey:
             raw = run(course.reference.function(name), replace(case, measure=None, ignore=None))
             cases[index] = replace(case, form=form_of(raw.value))
     formulations = list(_formulations(course, name))
+    accepted = [expected(code) for code in formulations]
 
     @cache
     def mistakes() -> list[KnownMistake]:
+        # Formulations often agree on every case, as both GELUs do in a model that uses ReLU.
+        distinct = {
+            pack(list(values)): code
+            for values, code in zip(accepted[::-1], formulations[::-1], strict=True)
+        }
         known = []
         for part in _parts(course, name):
             for mistake in course.mistakes(part):
                 for form in mistake.forms:
                     wrong = {part: course.source(part).rewritten(form)}
-                    worlds = {tuple((right | wrong).items()) for right in formulations}
+                    worlds = {tuple((right | wrong).items()) for right in distinct.values()}
                     known += [
                         KnownMistake(mistake.id, mistake.message, part, outcomes(dict(world)))
                         for world in sorted(worlds, key=lambda world: (len(world), world))
                     ]
         return known
 
-    return TaskKey(cases, [expected(code) for code in formulations], mistakes)
+    return TaskKey(cases, accepted, mistakes)
 
 
 def run(function: Callable[..., Any], case: KeyCase) -> Outcome:

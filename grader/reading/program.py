@@ -85,7 +85,7 @@ class Program:
                 names.add(_ANYTHING)
             elif callee not in functions:  # a demo that only warms an answer's cache is not needed
                 names |= self._changed_by_calling(callee, functions)
-                if any(helper.changes_its_arguments for helper in self.definitions(callee)):
+                if any(helper.when_called().arguments for helper in self.definitions(callee)):
                     names |= arguments
         return names
 
@@ -96,7 +96,7 @@ class Program:
                 name
                 for helper in called
                 for definition in self.definitions(helper)
-                for name in definition.changes_when_called
+                for name in definition.when_called().globals
                 if not self._is_imported(name)
             }
         return self._call_effects[callee]

@@ -7,17 +7,17 @@ import hashlib
 import marshal
 import re
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
+from typing import NamedTuple
 
 from grader.names import global_names
 from grader.reading.syntax import parse_cell
 
 # Annotations are never evaluated, so a type from a missing library costs nothing.
 _FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_INNER_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 @dataclass
@@ -32,6 +32,13 @@ class Effects:
     declared_global: set[str] = field(default_factory=set)
 
 
+class CallEffects(NamedTuple):
+    """What calling the function that a statement defines may change."""
+
+    globals: set[str]
+    arguments: bool
+
+
 @dataclass(frozen=True)
 class Statement:
     code: bytes
@@ -41,8 +48,7 @@ class Statement:
     effects: Effects
     uses: frozenset[str]
     defines_code: bool  # a function, a class or a lambda
-    changes_when_called: frozenset[str]  # globals that the function defined here changes
-    changes_its_arguments: bool
+    when_called: Callable[[], CallEffects]
     has_import_fallback: bool
 
 
@@ -67,8 +73,8 @@ def _analyse(source: str) -> ParsedCell:
         warnings.simplefilter("ignore")
         try:
             # A kernel also compiles one statement at a time, so those before a bad one count.
-            for node in parse_cell(source):
-                statements.append(_statement(node, file, lines))
+            for index, node in enumerate(parse_cell(source)):
+                statements.append(_statement(node, file, lines, source, index))
         except SyntaxError as found:
             error = found.with_traceback(None)
         except (RecursionError, MemoryError):
@@ -81,17 +87,10 @@ def _analyse(source: str) -> ParsedCell:
 _analyse_cached = lru_cache(1024)(_analyse)
 
 
-def _statement(node: ast.stmt, file: str, lines: list[str]) -> Statement:
+def _statement(node: ast.stmt, file: str, lines: list[str], source: str, index: int) -> Statement:
     code = compile(ast.Module([node], []), file, "exec", _FLAGS, dont_inherit=True)
-    effects, inside = Effects(), Effects()
+    effects = Effects()
     _collect(node, effects)
-    parameters: set[str] = set()
-    if isinstance(node, ast.FunctionDef):
-        parameters = {argument.arg for argument in node.args.args}
-        for child in node.body:
-            _collect(child, inside)
-    changed = inside.stores_into | {callee for callee, _ in inside.commands}
-    local = (inside.binds | parameters) - inside.declared_global
     first_line = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
     return Statement(
         code=marshal.dumps(code),
@@ -101,10 +100,28 @@ def _statement(node: ast.stmt, file: str, lines: list[str]) -> Statement:
         effects=effects,
         uses=frozenset(_uses(node, code)),
         defines_code=any(isinstance(constant, CodeType) for constant in code.co_consts),
-        changes_when_called=frozenset((changed | inside.declared_global) - local),
-        changes_its_arguments=bool(changed & parameters),
+        # Parsed anew if ever asked for, which is rare: walking every body costs 3 ms a notebook.
+        when_called=lambda: _call_effects(source)[index],
         has_import_fallback=isinstance(node, ast.Try) and _has_fallback(node),
     )
+
+
+@lru_cache(64)
+def _call_effects(source: str) -> list[CallEffects]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return list(map(_changed_by_body, parse_cell(source)))
+
+
+def _changed_by_body(node: ast.stmt) -> CallEffects:
+    if not isinstance(node, ast.FunctionDef):
+        return CallEffects(set(), False)
+    inside, parameters = Effects(), {argument.arg for argument in node.args.args}
+    for child in node.body:
+        _collect(child, inside)
+    changed = inside.stores_into | {owner for owner, _ in inside.commands}
+    local = (inside.binds | parameters) - inside.declared_global
+    return CallEffects((changed | inside.declared_global) - local, bool(changed & parameters))
 
 
 def _uses(node: ast.stmt, code: CodeType) -> set[str]:
@@ -125,34 +142,34 @@ def _has_fallback(node: ast.Try) -> bool:
     )
 
 
-def _collect(node: ast.AST, effects: Effects) -> None:
-    """Adds what `node` does in its own scope. Bodies of functions do nothing until called."""
-    if isinstance(node, _SCOPES):
-        effects.binds.add(node.name)
-        effects.calls += [(_root(decorator), set()) for decorator in node.decorator_list]
-        return
-    if isinstance(node, ast.Name):
-        if not isinstance(node.ctx, ast.Load):
-            effects.binds.add(node.id)
-        return
-    if isinstance(node, _INNER_SCOPES):
-        return
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        names = {alias.asname or alias.name.partition(".")[0] for alias in node.names}
-        effects.binds |= names
-        effects.imports |= names
-    elif isinstance(node, ast.Global):
-        effects.declared_global.update(node.names)
-    elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-        effects.stores_into.add(_root(node))
-    elif isinstance(node, ast.Call):
-        effects.calls.append(_call(node))
-    elif isinstance(node, ast.Expr):
-        match node.value:
-            case ast.Call(ast.Attribute()) as call:
+def _collect(statement: ast.AST, effects: Effects) -> None:
+    """Adds what a statement does in its own scope. Bodies of functions do nothing until called."""
+    waiting = [statement]
+    while waiting:
+        match node := waiting.pop():
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                effects.binds.add(node.name)
+                effects.calls += [(_root(decorator), set()) for decorator in node.decorator_list]
+                continue
+            case (
+                ast.Lambda() | ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp()
+            ):
+                continue
+            case ast.Name(name, ast.Store() | ast.Del()):
+                effects.binds.add(name)
+            case ast.Import() | ast.ImportFrom():
+                names = {alias.asname or alias.name.partition(".")[0] for alias in node.names}
+                effects.binds |= names
+                effects.imports |= names
+            case ast.Global():
+                effects.declared_global.update(node.names)
+            case ast.Attribute() | ast.Subscript() if not isinstance(node.ctx, ast.Load):
+                effects.stores_into.add(_root(node))
+            case ast.Call():
+                effects.calls.append(_call(node))
+            case ast.Expr(ast.Call(ast.Attribute()) as call):
                 effects.commands.append(_call(call))
-    for child in ast.iter_child_nodes(node):
-        _collect(child, effects)
+        waiting += ast.iter_child_nodes(node)
 
 
 def _call(node: ast.Call) -> tuple[str, set[str]]:

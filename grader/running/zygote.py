@@ -5,6 +5,8 @@ nothing worth having.
 """
 
 import gc
+import io
+import marshal
 import os
 import signal
 import socket
@@ -15,14 +17,24 @@ from contextlib import suppress
 import numpy as np
 
 from grader.running import confine
-from grader.running.calls import call_each
 from grader.running.child import (
     Child,
     import_probes,
     leave_only_standard_library,
     silence_standard_streams,
 )
-from grader.wire import pack
+from grader.wire import pack, send
+
+_EXERCISE = """
+import math
+import numpy as np
+
+def f(x):
+    keep = np.tril(np.ones((3, 3), dtype=bool)) & (np.arange(3) < 2)
+    y = np.where(keep, np.exp(x - x.max(-1, keepdims=True)), -1e9) / np.sqrt(x.var())
+    y = np.tanh(y**2) * np.sin(x) + np.cos(np.einsum("bij,bjk->bik", x, x.swapaxes(1, 2) @ x))
+    return np.stack([y.sum(0), np.mean(y, 0)]), np.concatenate([y, np.zeros_like(y)]).astype(float)
+"""
 
 
 def main() -> None:
@@ -61,10 +73,16 @@ def main() -> None:
 
 
 def _warm_up() -> None:
-    """Does once what every child would otherwise do for itself."""
+    """Runs a made-up notebook. A first call is slow, and each child would pay for it again."""
     import_probes()
-    request = pack([None, [pack(np.ones((2, 2)))]])
-    call_each(lambda x: print(np.tril(np.exp(x).mean(0) @ x) / x.var()), [request] * 10)
+    load = ["load", [[[marshal.dumps(compile(_EXERCISE, "", "exec")), [], False]]], ["f"], []]
+    run = ["run", "f", [pack([None, [pack(np.ones((2, 3, 3)))]])] * 3, {"g": ["x"]}, 1000]
+    requests = io.BytesIO()
+    for command in [load, run] * 5:
+        send(requests, pack(command))
+    requests.seek(0)
+    with suppress(EOFError):
+        Child(requests, io.BytesIO()).serve()
 
 
 def _confine(isolation: str) -> list[Callable[[], None]]:
