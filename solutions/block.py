@@ -121,7 +121,7 @@ def attention(Q: Array, K: Array, V: Array, mask: Array | None = None) -> tuple[
     Returns (O, A): the outputs (B, h, Tq, Dh) and the weights (B, h, Tq, Tk).
 
     Each row of A sums to 1. Scores may be anywhere from -2000 to 2000, and a hidden key gets
-    weight 0 even if its score is by far the highest. The arguments are left unchanged.
+    weight 0 even if it scores a few hundred above the rest. The arguments are left unchanged.
     """
     scores = Q @ K.swapaxes(-1, -2) / math.sqrt(Q.shape[-1])  # (B, h, Tq, Tk)
     if mask is not None:

@@ -1,13 +1,19 @@
 """Wrong answers to lab 01 that the grader knows by name."""
 
-from grader.authoring import Mistake
+from solutions.lab01.wrong import attention, block, embeddings, heads, masks, utilities
 
 MISTAKES = {
-    "softmax": [
-        Mistake(
-            "no-max-shift",
-            "Large scores overflow in `exp`. Shift each row so that its largest score is 0 first.",
-            {"x - x.max(axis=axis, keepdims=True)": "x"},
-        ),
-    ],
+    "softmax": utilities.SOFTMAX,
+    "layernorm": utilities.LAYERNORM,
+    "gelu": utilities.GELU,
+    "pos_enc": embeddings.POS_ENC,
+    "embed": embeddings.EMBED,
+    "causal_mask": masks.CAUSAL_MASK,
+    "padding_mask": masks.PADDING_MASK,
+    "split_heads": heads.SPLIT_HEADS,
+    "merge_heads": heads.MERGE_HEADS,
+    "attention": attention.ATTENTION,
+    "mha_forward": heads.MHA_FORWARD,
+    "ffn": block.FFN,
+    "transformer_block_forward": block.BLOCK,
 }

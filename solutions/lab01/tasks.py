@@ -69,7 +69,7 @@ def layernorm_checks(rng: Rng) -> Checks:
     def case(*shape: int, scale: float = 1, eps: tuple[float, ...] = (), note: str = "") -> Case:
         x = readable(rng, *shape, limit=4) * scale
         if scale < 1:
-            x[-1] = 0
+            x *= [[1], [0.3], [0]]
         gamma = rng.choice([-1.5, 0.4, 0.7, 1.3, 1.8, 2.5], shape[-1], replace=False)
         return Case(x, gamma, readable(rng, shape[-1]), *eps, note=note)
 
