@@ -68,7 +68,7 @@ NOTEBOOKS = {
     "indented cell": (["    C = 0.044715", GELU.format("C")], True),
     "import with a fallback": (
         [
-            "try:\n    from missing_library import C\nexcept ImportError:\n    C = float('0.044715')",
+            "try:\n    from missing import C\nexcept ImportError:\n    C = float('0.044715')",
             GELU.format("C"),
         ],
         True,

@@ -177,7 +177,11 @@ RUNAWAYS = {
 @pytest.mark.parametrize("name", RUNAWAYS)
 def test_runaway_costs_its_own_task(name, kind, attempt, launcher, portable):
     action, statuses, words = RUNAWAYS[name]
-    writable = "def writable(n):\n    try: return os.write(n, b'') == 0\n    except OSError: return False\n"
+    writable = """\
+def writable(n):
+    try: return os.write(n, b'') == 0
+    except OSError: return False
+"""
     verdict = attempt(writable + action, portable if kind == "portable" else launcher)
     assert verdict.status in statuses.split("|")
     assert verdict.score == 0

@@ -145,7 +145,7 @@ def test_another_library_gets_one_message_installed_or_not(library, judge):
         ["from psutil import Process as f", "def gelu(x):\n    return f(x)"],
         [
             "import psutil",
-            "def gelu(x):\n    try:\n        return psutil.Process(x)\n    except Exception:\n        pass",
+            "def gelu(x):\n  try: return psutil.Process(x)\n  except Exception: pass",
         ],
     ],
 )

@@ -1,0 +1,24 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  ci:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          # The last is the default; Gradescope's test needs the first.
+          python-version: |
+            3.10
+            3.11
+      # As root, because that is how Gradescope starts a bundle.
+      - run: sudo -E env "PATH=$PATH" bash .ci/run
