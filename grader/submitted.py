@@ -17,7 +17,7 @@ from grader.running.workspace import Step
 
 # After this many statements have hung or crashed, only definitions and imports are still run.
 _MAX_DROPPED = 3
-_RETURN = re.compile(r"(^|:)\s*return\b|=\s*lambda", re.MULTILINE)
+_RETURN = re.compile(r"(^|:)[ \t]*return\b|=\s*lambda", re.MULTILINE)
 
 
 def step_of(statement: Statement) -> Step:

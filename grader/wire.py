@@ -1,6 +1,7 @@
 """Plain values as bytes. Unlike a pickle, reading them never runs the sender's code."""
 
 import importlib
+import math
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -100,7 +101,10 @@ def _layout(header: bytes) -> tuple[Any, tuple[int, ...]]:
     code, *shape = header.decode().split()
     if len(code) > 4 or code[1:2] not in ("b", "i", "u", "f"):
         raise ValueError("not an array of numbers")
-    return np.dtype(code), tuple(map(int, shape))
+    lengths = tuple(map(int, shape))
+    if math.prod(length or 1 for length in lengths) > MAX_MESSAGE_BYTES:  # empty, yet vast
+        raise ValueError("too many elements")
+    return np.dtype(code), lengths
 
 
 def _decode(kind: int, data: bytes) -> Any:

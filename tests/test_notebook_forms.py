@@ -71,6 +71,9 @@ SAME_SCORE = {
     "await": around_answers("import asyncio\nawait asyncio.sleep(100)"),
     "colab": around_answers("from google.colab import drive\ndrive.mount('/content')"),
     "unused imports": around_answers("import torch, scipy.special\nfrom jax import numpy as jnp"),
+    "unusable import beside a needed one": each_source(
+        lambda text: text.replace("import math", "import winreg, math")
+    ),
     "input": with_scratch("name = input()"),
     "exit": with_scratch("import sys\nsys.exit()"),
     "syntax error": with_scratch("for x in"),
@@ -113,7 +116,8 @@ def test_exported_cell_magic_is_unwrapped(reference, verdicts):
         (b"null", "does not hold a notebook"),
         (b'{"cells": []}', "none of any lab's functions"),
         (["#" * reading.MAX_CODE_CHARACTERS], "longer than the limit"),
-        (["1"] * reading.MAX_CELLS, "more than the limit"),
+        (["1"] * reading.MAX_CELLS, "limit of 5,000 cells"),
+        (["1\n" * 10_000], "limit of 10,000 statements"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -2,29 +2,41 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from grader.authoring import Case, Task
-from grader.course.key import KeyCase, KnownMistake, Lazy, TaskKey, form_of
-from grader.judging.compare import observe
+from grader.authoring import Case, Mistake, Task
+from grader.course.key import KeyCase, KnownMistake, Lazy, TaskKey, form_of, observe
+from grader.course.model import FunctionInfo
+from grader.course.reference import Reference
+from grader.course.source import Source
 from grader.running.calls import call_each
 from grader.running.limits import GraderFault
 from grader.running.outcome import Outcome
 from grader.wire import pack
 
-if TYPE_CHECKING:
-    from grader.course.authored import AuthoredCourse
-
 PRACTICE_SEED = 20170612
 _MAX_REDRAWS = 20
 
 
-def draw_key(course: "AuthoredCourse", name: str, seed: int) -> TaskKey:
+class Material(Protocol):
+    """What a key is drawn from."""
+
+    functions: dict[str, FunctionInfo]
+    reference: Reference
+
+    def task(self, name: str) -> Task: ...
+
+    def source(self, name: str) -> Source: ...
+
+    def mistakes(self, name: str) -> Sequence[Mistake]: ...
+
+
+def draw_key(course: Material, name: str, seed: int) -> TaskKey:
     drawn = draw_cases(course.task(name), seed)
     cases = [key_case for key_case, _ in drawn]
 
@@ -110,7 +122,7 @@ def _key_case(check: str, case: Case) -> KeyCase:
     )
 
 
-def _formulations(course: "AuthoredCourse", name: str) -> Iterator[dict[str, str]]:
+def _formulations(course: Material, name: str) -> Iterator[dict[str, str]]:
     """Every combination of the accepted ways to write `name` and what it calls."""
     choices = [
         [
@@ -124,7 +136,7 @@ def _formulations(course: "AuthoredCourse", name: str) -> Iterator[dict[str, str
         yield {part: code for choice in combination for part, code in choice.items()}
 
 
-def _parts(course: "AuthoredCourse", name: str) -> list[str]:
+def _parts(course: Material, name: str) -> list[str]:
     """The task, and the functions near enough for a student to write them inline."""
     direct = course.reference.calls(name)
     lab = course.functions[name].lab

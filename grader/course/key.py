@@ -8,6 +8,7 @@ import numpy as np
 
 from grader.arrays import Array
 from grader.running.outcome import Outcome
+from grader.wire import unpack
 
 T = TypeVar("T")
 
@@ -73,3 +74,23 @@ def form_of(value: Any) -> Any:
         is_flat = all(isinstance(part, int | float) for part in value)
         return "numbers" if is_flat else [form_of(part) for part in value]
     return () if isinstance(value, int | float) else None
+
+
+def observe(case: KeyCase, outcome: Outcome) -> Outcome:
+    """Replaces a result with what is graded of it."""
+    if outcome.failure or (case.measure is None and case.ignore is None):
+        return outcome
+    value = outcome.value
+    if case.form is not None and form_of(value) != case.form:
+        return outcome._replace(value=Misshapen(value) if case.measure else value)
+    if case.measure:
+        with np.errstate(all="ignore"):
+            return outcome._replace(value=dict(case.measure(value, *arguments(case))))
+    assert case.ignore is not None
+    if isinstance(value, np.ndarray):
+        return outcome._replace(value=np.where(case.ignore, 0, value))
+    return outcome._replace(value=(np.where(case.ignore, 0, value[0]), *value[1:]))
+
+
+def arguments(case: KeyCase) -> list[Any]:
+    return [unpack(part) for part in unpack(case.request)[1]]

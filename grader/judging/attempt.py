@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grader.course.key import KeyCase, TaskKey
+from grader.course.key import KeyCase, TaskKey, observe
 from grader.course.model import FunctionInfo
-from grader.judging.compare import Difference, agrees, differences, observe
+from grader.judging.compare import Difference, agrees, differences
 from grader.running.outcome import Outcome
 
 

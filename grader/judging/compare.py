@@ -7,9 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from grader.arrays import Array
-from grader.course.key import KeyCase, Misshapen, form_of
-from grader.running.outcome import Outcome
-from grader.wire import unpack
+from grader.course.key import KeyCase, Misshapen
 
 Path = tuple[Any, ...]
 
@@ -20,26 +18,6 @@ class Difference(NamedTuple):
     got: Any
     want: Any
     wrong: Array | None = None  # which elements, if the values differ
-
-
-def observe(case: KeyCase, outcome: Outcome) -> Outcome:
-    """Replaces a result with what is graded of it."""
-    if outcome.failure or (case.measure is None and case.ignore is None):
-        return outcome
-    value = outcome.value
-    if case.form is not None and form_of(value) != case.form:
-        return outcome._replace(value=Misshapen(value) if case.measure else value)
-    if case.measure:
-        with np.errstate(all="ignore"):
-            return outcome._replace(value=dict(case.measure(value, *arguments(case))))
-    assert case.ignore is not None
-    if isinstance(value, np.ndarray):
-        return outcome._replace(value=np.where(case.ignore, 0, value))
-    return outcome._replace(value=(np.where(case.ignore, 0, value[0]), *value[1:]))
-
-
-def arguments(case: KeyCase) -> list[Any]:
-    return [unpack(part) for part in unpack(case.request)[1]]
 
 
 def agrees(got: Any, want: Any, case: KeyCase) -> bool:

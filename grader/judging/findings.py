@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grader.arrays import Array
-from grader.course.key import Misshapen, form_of
+from grader.course.key import Misshapen, arguments, form_of
 from grader.judging.attempt import Attempt, Miss
-from grader.judging.compare import Difference, agrees, arguments
+from grader.judging.compare import Difference, agrees
 from grader.judging.wording import axes_of, brief, kind_of, listed, name_in, probe_of
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from grader.course.key import KeyCase, Misshapen
+from grader.course.key import KeyCase, Misshapen, arguments
 from grader.course.model import FunctionInfo
-from grader.judging.compare import Difference, Path, arguments
+from grader.judging.compare import Difference, Path
 from grader.results import Comparison
 from grader.wire import Opaque, unpack
 

@@ -21,7 +21,7 @@ from grader.running.stand_ins import standing_in
 
 Namespace: TypeAlias = dict[str, Any]
 
-_IMPORT = re.compile(r"^\s*((?:import|from)\s+(\w+).*)", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*((?:import|from)\s+(\w+).*)", re.MULTILINE)
 _MAX_ITEMS = 50  # a larger container is data, not a table of functions
 
 earlier_notebooks: dict[str, Program] = {}  # by file name, to say where their errors lie

@@ -1,12 +1,12 @@
 """The cells of a notebook or of its .py export."""
 
-import ast
 import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from grader.reading.statements import analyse_cell
 from grader.results import InputError
 
 MAX_FILE_BYTES = 100 * 2**20
@@ -123,18 +123,10 @@ def _script_cells(text: str) -> list[Cell]:
     text = _unix_lines(text)
     _refuse_conflict(text)
     parts = _CELL_MARKER.split(text)
-    if len(parts) == 1 and len(text) <= MAX_CODE_CHARACTERS and not _parses(text):
+    if len(parts) == 1 and len(text) <= MAX_CODE_CHARACTERS and analyse_cell(text).error:
         parts = _PARAGRAPH.split(text)  # so that one bad line does not cost every task
     cells, line = [], 1
     for part in parts:
         cells.append(Cell("code", part, None, line))
         line += part.count("\n")
     return cells
-
-
-def _parses(text: str) -> bool:
-    try:
-        ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True

@@ -1,13 +1,16 @@
 """A notebook as a program: which statements its answers need, and why an answer is missing."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from grader.reading.cells import Cell
 from grader.reading.statements import Statement, analyse_cell
 from grader.reading.syntax import explain_syntax_error
+from grader.results import InputError
+
+MAX_STATEMENTS = 10_000  # at the top level of cells
 
 # NumPy commands that write into their argument.
 _WRITES_IN_PLACE = re.compile(r"\.(fill_diagonal|put\w*|copyto|place|at|shuffle)\(|\bout=")
@@ -20,6 +23,8 @@ class Program:
         self.cells = cells
         self._parsed = [(cell, analyse_cell(cell.source)) for cell in cells if cell.kind == "code"]
         self.statements = [part for _, parsed in self._parsed for part in parsed.statements]
+        if len(self.statements) > MAX_STATEMENTS:
+            raise InputError(f"The code has more than the limit of {MAX_STATEMENTS:,} statements.")
         self._call_effects: dict[str, set[str]] = {}
         self._binders: dict[str, list[Statement]] = defaultdict(list)
         for statement in self.statements:
@@ -52,7 +57,7 @@ class Program:
 
     def needed_for(self, functions: Collection[str]) -> list[Statement]:
         """The statements that decide what `functions` are after Restart and Run All, in order."""
-        changers: dict[str, list[int]] = defaultdict(list)
+        changers: dict[str, deque[int]] = defaultdict(deque)
         for index, statement in enumerate(self.statements):
             for name in self._changed_by(statement, functions):
                 changers[name].append(index)
@@ -61,15 +66,14 @@ class Program:
         waiting = [(name, end) for name in (*functions, _ANYTHING)]
         while waiting:
             name, before = waiting.pop()
-            indices = changers.get(name, [])
-            later = [index for index in indices if index >= before]
-            for index in set(indices).difference(later, kept):
-                kept.add(index)
-                statement = self.statements[index]
-                # A function looks its names up when it is called, which may be after any cell.
-                looked_up_at = end if statement.defines_code else index
-                waiting += ((used, looked_up_at) for used in statement.uses)
-            changers[name] = later
+            indices = changers.get(name)
+            while indices and indices[0] < before:
+                if (index := indices.popleft()) not in kept:
+                    kept.add(index)
+                    statement = self.statements[index]
+                    # A function looks its names up when called, which may be after any cell.
+                    looked_up_at = end if statement.defines_code else index
+                    waiting += ((used, looked_up_at) for used in statement.uses)
         return [self.statements[index] for index in sorted(kept)]
 
     def _changed_by(self, statement: Statement, functions: Collection[str]) -> set[str]:
@@ -131,7 +135,7 @@ class Program:
     def syntax_error_around(self, name: str) -> tuple[str, str] | None:
         """What and where the error is in a cell that would have defined `name`."""
         word = re.escape(name)
-        binding = re.compile(rf"(def|class|import|as)\s+{word}\b|^\s*{word}\s*=", re.MULTILINE)
+        binding = re.compile(rf"(def|class|import|as)\s+{word}\b|^[ \t]*{word}\s*=", re.MULTILINE)
         for cell, parsed in reversed(self._parsed):
             if parsed.error and binding.search(cell.source):
                 line = parsed.error.lineno or 1

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from tokenize import TokenError
 from types import CodeType
 from typing import NamedTuple
 
@@ -79,7 +80,7 @@ def _analyse(source: str) -> ParsedCell:
             error = found.with_traceback(None)
         except (RecursionError, MemoryError):
             error = SyntaxError("the code is nested too deeply")
-        except ValueError as found:
+        except (ValueError, RuntimeError, TokenError) as found:
             error = SyntaxError(str(found))
     return ParsedCell(file, tuple(statements), error)
 

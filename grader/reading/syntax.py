@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 # These magics run the code they wrap in the notebook's own namespace.
 _TRANSPARENT_MAGICS = ("time", "capture", "prun")
+_MAX_TRANSFORM_WORK = 20_000_000
 
 
 def parse_cell(source: str) -> list[ast.stmt]:
@@ -13,16 +14,19 @@ def parse_cell(source: str) -> list[ast.stmt]:
     try:
         tree = ast.parse(source)
     except SyntaxError:
+        # IPython reads the whole cell again for each magic in it.
+        if len(source) * sum(map(source.count, "%!?")) > _MAX_TRANSFORM_WORK:
+            raise
         # Imported late: it takes longer than checking a whole lab.
         from IPython.core.inputtransformer2 import TransformerManager
 
         code = source.lstrip("\n")
         python = TransformerManager().transform_cell(code)  # type: ignore[no-untyped-call]
         tree = ast.parse("\n" * (len(source) - len(code)) + python)
-    return [inner for statement in tree.body for inner in _unwrap_magic(statement)]
+    return [inner for statement in tree.body for inner in _plain_statements(statement)]
 
 
-def _unwrap_magic(statement: ast.stmt) -> Iterator[ast.stmt]:
+def _plain_statements(statement: ast.stmt) -> Iterator[ast.stmt]:
     match statement:
         case ast.Expr(
             ast.Call(
@@ -32,6 +36,8 @@ def _unwrap_magic(statement: ast.stmt) -> Iterator[ast.stmt]:
         ) if magic in _TRANSPARENT_MAGICS:
             lines_above = statement.lineno - (kind == "run_line_magic")
             yield from parse_cell("\n" * lines_above + body)
+        case ast.Import([_, _, *_] as names):  # so that an unused one is never tried
+            yield from (ast.copy_location(ast.Import([name]), statement) for name in names)
         case _:
             yield statement
 

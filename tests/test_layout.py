@@ -1,0 +1,33 @@
+"""Imports run one way, and what a hand-out ships never reaches for the solutions."""
+
+import ast
+from collections import defaultdict
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import grader
+
+PACKAGE = Path(grader.__file__).parent
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def test_packages_import_one_way():
+    uses = defaultdict(set)
+    for path in PACKAGE.rglob("*.py"):
+        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        used = {name.split(".")[1] for name in imports_of(path) if name.startswith("grader.")}
+        uses[part] |= used - {part}
+    order = list(TopologicalSorter(uses).static_order())  # raises on a cycle
+    assert order.index("running") < order.index("course") < order.index("judging")
+
+
+def test_the_engine_never_imports_the_solutions_by_name():
+    for path in PACKAGE.rglob("*.py"):
+        assert not [name for name in imports_of(path) if name.startswith("solutions")], path
