@@ -1,0 +1,1 @@
+"""Lab 04: backpropagation by hand."""

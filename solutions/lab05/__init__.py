@@ -1,0 +1,1 @@
+"""Lab 05: training and beam search."""
