@@ -74,10 +74,12 @@ def test_a_known_mistake_is_named_and_keeps_its_other_checks(judge):
 
 
 def test_a_mistake_written_inline_is_named(judge, reference):
-    inline = reference("attention").replace(
-        "softmax(scores)", "np.exp(scores) / np.exp(scores).sum(-1, keepdims=True)"
-    )
-    assert "shift" in judge("attention", inline).mistake
+    unbiased = "def norm(x, gamma, beta):\n    c = x - x.mean(-1, keepdims=True)\n"
+    unbiased += "    return gamma * c / np.sqrt(c.var(-1, ddof=1, keepdims=True) + 1e-5) + beta"
+    block = reference("transformer_block_forward").replace("layernorm", "norm")
+    verdict = judge("transformer_block_forward", unbiased, block)
+    assert "unbiased" in verdict.mistake
+    assert "the work of `layernorm`" in verdict.message
 
 
 def test_a_mask_is_drawn(judge):
