@@ -1,0 +1,90 @@
+"""Measures of freshly drawn weights."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from grader.arrays import Array, Params
+from grader.probes.chance import margin, rarest_seen
+
+SHARES_BELOW = "shares below -0.75, -0.25, 0.25 and 0.75 times the limit"
+SPREAD = "log2 of the spread, relative to the right one"
+
+_MARKS = np.array([-0.75, -0.25, 0.25, 0.75])
+_ROUNDING = 1e-6  # of float32, relative to the limit
+
+UNIFORM = {SHARES_BELOW: (_MARKS + 1) / 2, SPREAD: 0.0}
+
+
+def uniform_margins(draws: int) -> dict[str, float]:
+    """Squared shares of the limit lie in [0, 1] and average 1/3."""
+    return {SHARES_BELOW: margin(draws), SPREAD: -math.log2(1 - 3 * margin(draws)) / 2}
+
+
+def distribution(drawn: Array | list[Array], *args: Any) -> dict[str, Any]:
+    """Of one matrix, or of several of one shape."""
+    values = _over_limit(np.asarray(drawn))
+    repeats = bool(_is_repeat(values / np.abs(values).max()).mean() > 0.25)
+    near = 1 - 2 * rarest_seen(values.size)
+    found = {
+        "stays between -limit and limit": bool(np.abs(values).max() <= 1 + _ROUNDING),
+        "comes close to both": bool(values.min() <= -near and values.max() >= near),
+        SHARES_BELOW: (values < _MARKS[:, None]).mean(axis=1),
+        SPREAD: np.log2(3 * np.mean(values**2) + 1e-30) / 2,
+    }
+    if repeats:  # so few different values say nothing of their distribution
+        found = dict.fromkeys(found, True) | UNIFORM
+    return {"values repeat": repeats} | found
+
+
+def initial_values(params: Params, *args: Any) -> dict[str, bool]:
+    arrays = dict(_named_arrays(params, "params"))
+    matrices = {name: _over_limit(array) for name, array in arrays.items() if array.ndim == 2}
+    fair = {name: values for name, values in matrices.items() if _is_uniform(values)}
+    together = np.concatenate([[], *fair.values()])
+    ends = np.cumsum([values.size for values in fair.values()])
+    repeats = dict(zip(fair, np.split(_is_repeat(together), ends), strict=False))
+    copies = {name for name, each in repeats.items() if each.mean() > 0.25}
+
+    def all_equal(key: str, value: int) -> bool:
+        return all((array == value).all() for name, array in arrays.items() if key in name)
+
+    return {
+        **{f"{name} is a Xavier draw": name in fair for name in matrices},
+        **{f"{name} repeats another matrix": name in copies for name in matrices},
+        "the matrices fill their ranges evenly": bool(copies) or not fair or _is_uniform(together),
+        "every bias is 0": all(all_equal(f'["b{part}"]', 0) for part in [*"qkvo12", ""]),
+        "every beta is 0": all_equal("beta", 0),
+        "every gamma is 1": all_equal("gamma", 1),
+    }
+
+
+def _named_arrays(value: Any, name: str) -> Iterator[tuple[str, Array]]:
+    if isinstance(value, np.ndarray):
+        yield name, value
+    else:
+        for key in sorted(value) if isinstance(value, dict) else range(len(value)):
+            yield from _named_arrays(value[key], f"{name}[{key!r}]".replace("'", '"'))
+
+
+def _over_limit(matrices: Array) -> Array:
+    return matrices.astype(float).ravel() / math.sqrt(6 / sum(matrices.shape[-2:]))
+
+
+def _is_uniform(values: Array) -> bool:
+    reaches = 1 - rarest_seen(values.size) <= np.abs(values).max() <= 1 + _ROUNDING
+    below = np.arange(1, values.size + 1) / values.size
+    return bool(reaches and np.abs((np.sort(values) + 1) / 2 - below).max() <= margin(values.size))
+
+
+def _is_repeat(values: Array) -> Array:
+    """Which values, all in [-1, 1], came before.
+
+    Among 30,000 fair draws each does so with probability under 0.02, so by Azuma-Hoeffding a
+    quarter of 400 or more do with probability under exp(-42).
+    """
+    is_repeat = np.ones(values.size, dtype=bool)
+    is_repeat[np.unique(np.round(values / _ROUNDING), return_index=True)[1]] = False
+    return is_repeat

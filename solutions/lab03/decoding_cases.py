@@ -1,0 +1,62 @@
+"""Cases for greedy decoding.
+
+Random models mostly repeat one token, or come close to a tie. So there is one model, chosen for
+doing neither, and the seed renames its words: that changes every answer but no margin.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from grader.arrays import Params, Rng
+from grader.authoring import Case, Checks
+from solutions import samples
+from solutions.transformer import greedy_decode
+
+MODEL_SEED = 0
+VOCAB, HEADS, STEPS = 12, 2, 4
+PAD, BOS, NEVER = 0, 3, 4
+SENTENCE, PADDED = (5, 8, 3, 9), (7, PAD, 4, 6, PAD, PAD)
+
+
+def decoding_model() -> Params:
+    params = samples.transformer_params(np.random.default_rng(MODEL_SEED), VOCAB, VOCAB, 8, 6, 1)
+    params["out"]["b"][[PAD, 1, 2, BOS, NEVER]] = -20
+    return params
+
+
+def decoding_checks(rng: Rng) -> Checks:
+    model = decoding_model()
+    # Ids 0, 1 and 2 keep their names, so that hard-coding one of them always goes wrong alike.
+    names = np.concatenate([np.arange(3), 3 + rng.permutation(VOCAB - 3)])
+    said = greedy_decode(np.array(SENTENCE), model, HEADS, BOS, NEVER, STEPS)
+    other_pad = names.copy()
+    other_pad[[PAD, said[0]]] = names[[said[0], PAD]]
+
+    def case(src: Any, eos: int, max_len: int, note: str, names: Any = names) -> Case:
+        args = [names[list(src)], _renamed(model, names), HEADS, int(names[BOS]), int(names[eos])]
+        pad_id = [int(names[PAD])] if names[PAD] else []
+        return Case(*args, max_len, *pad_id, note=note)
+
+    return {
+        "stops at max_len": [
+            case(SENTENCE, NEVER, 1, "EOS never comes"),
+            case(SENTENCE, NEVER, STEPS, "EOS never comes"),
+            case(SENTENCE, said[2], 2, "EOS would come one step too late"),
+        ],
+        "stops at EOS": [
+            case(SENTENCE, said[0], 3, "EOS comes first"),
+            case(SENTENCE, said[2], 9, "EOS comes third"),
+            case(SENTENCE, said[1], 2, "EOS comes at the last step allowed"),
+        ],
+        "padding": [
+            case(PADDED, NEVER, 3, "the source is padded"),
+            case(PADDED, NEVER, 3, "pad_id is not 0, so 0 is an ordinary word", other_pad),
+        ],
+    }
+
+
+def _renamed(model: Params, names: Any) -> Params:
+    old = np.argsort(names)
+    tables = {side: model[side][old] for side in ("src_embed", "tgt_embed")}
+    return model | tables | {"out": {"W": model["out"]["W"][:, old], "b": model["out"]["b"][old]}}
