@@ -36,7 +36,7 @@ def plain_norm() -> Params:
 
 
 def pushing_attention(push: float) -> Params:
-    params = {f"W{part}": np.eye(D) for part in "qkv"} | {"Wo": np.zeros((D, D))}
+    params: Params = {f"W{part}": np.eye(D) for part in "qkv"} | {"Wo": np.zeros((D, D))}
     params |= {f"b{part}": np.zeros(D) for part in "qkvo"}
     params["bv"][0], params["bo"][0] = 2, 0.5 * push
     params["Wo"][:, 0] = push * np.array([0.5, 0.1, 0.1, 0.1])
