@@ -4,9 +4,11 @@ Every margin lets a right answer through except with probability RISK. A lab res
 thousand such events, so by the union bound a right answer fails it less than once in a million.
 """
 
+import inspect
 import math
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -49,16 +51,23 @@ def source_of_randomness(draws: list[list[float]], *args: Any) -> dict[str, bool
 
 
 def dropout_switched_off(function: Callable[..., Any], *args: Any) -> list[list[Any]]:
-    """With neither p nor rng, with p alone, and with rng alone."""
+    """With neither p nor rng, with p alone, with rng and a p of 0, and with rng alone."""
     *fixed, p, rng = args
-    return [_numbers(function, *fixed, *last) for last in ([], [p], [0.0, rng])]
+    results = [_numbers(function, *fixed, *last) for last in ([], [p], [0.0, rng])]
+    # Leaving p out takes a keyword, and the student may have renamed rng.
+    parameters = inspect.signature(function).parameters.values()
+    names = [each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD]
+    if len(names) < len(args):
+        return [*results, results[0]]
+    return [*results, _numbers(partial(function, **{names[len(args) - 1]: rng}), *fixed)]
 
 
 def effect_of_half_a_switch(results: list[list[float]], *args: Any) -> dict[str, bool]:
-    plain, with_p, with_rng = results
+    plain, with_p, with_zero, with_default = results
     return {
         "p changes nothing without an rng": _same(plain, with_p),
-        "an rng changes nothing when p is 0": _same(plain, with_rng),
+        "an rng changes nothing when p is 0": _same(plain, with_zero),
+        "an rng changes nothing when p is left out": _same(plain, with_default),
     }
 
 

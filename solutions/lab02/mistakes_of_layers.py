@@ -1,6 +1,7 @@
 """Wrong answers to the encoder layer and the stacks. The decoder's share many of them."""
 
 from grader.authoring import Mistake
+from solutions.lab02.mistakes_of_sublayers import DEFAULT_RATE
 
 
 def no_dropout_in(*norms: str) -> dict[str, str]:
@@ -12,6 +13,7 @@ def of_any_layer(norms: list[str], attention_outputs: list[str]) -> list[Mistake
     no_ffn_dropout = {'["ffn"], activation, p, rng': '["ffn"], activation'}
     ffn_input = f"positionwise_ffn(x{len(norms) - 1},"
     return [
+        DEFAULT_RATE,
         Mistake(
             "activation-not-passed",
             "The feed-forward network ignores `activation`. Pass it on.",
@@ -108,12 +110,11 @@ def of_any_stack(listed: str, returned: str) -> list[Mistake]:
             "not-chained",
             "Every layer reads the original `x`, so only the last one counts. Each should read the "
             "output of the one before.",
-            {"        x, ": "        y, ", returned: returned.replace("x", "y")},
+            {loop: f"start = x\n    {loop}\n        x = start"},
         ),
         Mistake(
             "output-discarded",
             "It returns `x` as it came in. The layers' output is lost.",
-            {"        x, ": "        y, "},
             {loop: f"start = x\n    {loop}", returned: returned.replace("x", "start")},
         ),
         Mistake(
@@ -157,6 +158,7 @@ def of_any_stack(listed: str, returned: str) -> list[Mistake]:
 
 def of_any_post_ln_stack() -> list[Mistake]:
     return [
+        DEFAULT_RATE,
         Mistake(
             "activation-not-passed-on",
             "The layers ignore `activation`. Pass it on.",
@@ -225,7 +227,10 @@ ENCODER_LAYER = [
     Mistake(
         "norms-swapped",
         "`ln1` and `ln2` have changed places. `ln1` follows attention.",
-        {'attended, params["ln1"]': 'attended, params["ln2"]', 'fed, params["ln2"]': 'fed, params["ln1"]'},
+        {
+            'attended, params["ln1"]': 'attended, params["ln2"]',
+            'fed, params["ln2"]': 'fed, params["ln1"]',
+        },
     ),
     Mistake(
         "pre-ln",
@@ -322,6 +327,9 @@ BLOCK_STACK = [
         "returns-weights-too",
         "It returns attention weights as well. This stack returns only the output.",
         {"return x": "return x, _"},
-        {"    for ": "    maps = []\n    for ", "    return x": "        maps.append(_)\n    return x, maps"},
+        {
+            "    for ": "    maps = []\n    for ",
+            "    return x": "        maps.append(_)\n    return x, maps",
+        },
     ),
 ]

@@ -73,7 +73,7 @@ MULTI_HEAD_ATTENTION = [
         "one-length-assumed",
         "The keys and values are reshaped with the queries' length. `Tk` may differ from `Tq`.",
         {
-            f"split_heads(linear({name}, params[\"W{name[0]}\"], {_BIAS(name[0])}), n_heads)": (
+            f'split_heads(linear({name}, params["W{name[0]}"], {_BIAS(name[0])}), n_heads)': (
                 f"linear({name}, params['W{name[0]}'], {_BIAS(name[0])})"
                 ".reshape(*query.shape[:2], n_heads, query.shape[2] // n_heads).swapaxes(1, 2)"
             )
@@ -102,12 +102,19 @@ MULTI_HEAD_ATTENTION = [
     ),
 ]
 
+DEFAULT_RATE = Mistake(
+    "default-rate",
+    "It drops elements when `p` is left out. The default of `p` is 0.",
+    {"p=0.0": "p=0.1"},
+)
+
 _FIRST, _DROPPED = 'linear(x, params["W1"], params["b1"])', "dropout(hidden, p, rng)"
 _SECOND = f'linear({_DROPPED}, params["W2"], params["b2"])'
 _CHOICE = 'relu if activation == "relu" else gelu'
 _UNDROPPED = 'linear(hidden, params["W2"], params["b2"])'
 
 POSITIONWISE_FFN = [
+    DEFAULT_RATE,
     Mistake("always-relu", 'It uses ReLU even when `activation` is "gelu".', {_CHOICE: "relu"}),
     Mistake("always-gelu", 'It uses GELU even when `activation` is "relu".', {_CHOICE: "gelu"}),
     Mistake(
@@ -193,6 +200,7 @@ _SUM, _DROPPED_OUT = "x + dropout(sublayer_out, p, rng)", "dropout(sublayer_out,
 _NORM = 'layernorm({}, params["gamma"], params["beta"])'.format
 
 ADD_NORM = [
+    DEFAULT_RATE,
     Mistake(
         "norm-before-add",
         "One of the two terms is normalised, and the other added afterwards. In Post-LN it is the "
@@ -239,7 +247,8 @@ ADD_NORM = [
     ),
     Mistake(
         "dropout-after-norm",
-        "Dropout is applied to the normalised result. It belongs on `sublayer_out`, before the sum.",
+        "Dropout is applied to the normalised result. It belongs on `sublayer_out`, before the "
+        "sum.",
         f"return dropout({_NORM('x + sublayer_out')}, p, rng)",
         f"return dropout({_NORM(_SUM)}, p, rng)",
     ),

@@ -141,7 +141,10 @@ VARIANTS: dict[str, list[Rewrite]] = {
         out = positionwise_ffn(x, params["ffn"], activation=activation, p=p, rng=rng)
         return layernorm(x + second * out, **params["ln2"]), A
         """,
-        {"add_norm(x, attended,": "add_norm(x, dropout(attended, p, rng),", '"ln1"], p, rng': '"ln1"]'},
+        {
+            "add_norm(x, attended,": "add_norm(x, dropout(attended, p, rng),",
+            '"ln1"], p, rng': '"ln1"]',
+        },
     ],
     "encoder": [
         """

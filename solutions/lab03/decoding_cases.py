@@ -13,10 +13,10 @@ from grader.authoring import Case, Checks
 from solutions import samples
 from solutions.transformer import greedy_decode
 
-MODEL_SEED = 0
+MODEL_SEED = 753
 VOCAB, HEADS, STEPS = 12, 2, 4
 PAD, BOS, NEVER = 0, 3, 4
-SENTENCE, PADDED = (5, 8, 3, 9), (7, PAD, 4, 6, PAD, PAD)
+SENTENCE, PADDED = (5, 8, 3, 9), (4, PAD, PAD, 10, 3, PAD)
 
 
 def decoding_model() -> Params:

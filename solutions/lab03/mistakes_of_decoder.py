@@ -197,7 +197,10 @@ DECODER_LAYER = [
         "An attention uses the other one's parameters. `self_attn` comes first, then `cross_attn`.",
         {'"cross_attn"': '"self_attn"'},
         {'"self_attn"': '"cross_attn"'},
-        {'x, params["self_attn"]': 'x, params["cross_attn"]', 'y, params["cross_': 'y, params["self_'},
+        {
+            'x, params["self_attn"]': 'x, params["cross_attn"]',
+            'y, params["cross_': 'y, params["self_',
+        },
     ),
     Mistake(
         "norm-params-mixed-up",
@@ -294,7 +297,7 @@ DECODER = [
     ),
     Mistake(
         "last-maps-only",
-        "Only the last layer's attention weights are returned. Collect every layer's, in two lists.",
+        "Only the last layer's attention weights are returned. Collect every layer's.",
         {_MAPS: "return x, A_self, A_cross"},
         {_MAPS: "return x, [A_self], [A_cross]"},
     ),

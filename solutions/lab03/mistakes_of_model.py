@@ -1,11 +1,14 @@
 """Wrong answers to the whole forward pass, and to decoding."""
 
 from grader.authoring import Mistake
+from solutions.lab02.mistakes_of_sublayers import DEFAULT_RATE
 
 _SRC, _TGT = (f'embed_with_positions({side}, params["{side}_embed"])' for side in ("src", "tgt"))
 _SRC_DROPPED, _TGT_DROPPED = (f"dropout({side}, p, rng)" for side in (_SRC, _TGT))
 _ENCODER_MASK, _DECODER_MASKS = "n_heads, src_mask,", "tgt_mask, src_mask,"
-_ENCODER_END, _DECODER_END = (f'{masks} "relu", p, rng' for masks in (_ENCODER_MASK, _DECODER_MASKS))
+_ENCODER_END, _DECODER_END = (
+    f'{masks} "relu", p, rng' for masks in (_ENCODER_MASK, _DECODER_MASKS)
+)
 _LOGITS = 'linear(y, params["out"]["W"], params["out"]["b"])'
 _NO_STACK_DROPOUT = {'"relu", p, rng': '"relu"'}
 _NO_EMBEDDING_DROPOUT = {_SRC_DROPPED: _SRC, _TGT_DROPPED: _TGT}
@@ -23,6 +26,7 @@ def _embedded_as(template: str) -> dict[str, str]:
 
 
 TRANSFORMER_FORWARD = [
+    DEFAULT_RATE,
     Mistake(
         "encoder-unmasked",
         "The encoder gets no mask, so the source's padding leaks into its words.",
@@ -139,7 +143,7 @@ TRANSFORMER_FORWARD = [
     ),
     Mistake(
         "output-from-embedding",
-        'The logits come from the target embedding. This model has a matrix for that in `params["out"]`.',
+        'The logits come from the target embedding. This model scores with `params["out"]`.',
         {'params["out"]["W"]': 'params["tgt_embed"].T'},
         {_LOGITS: 'y @ params["tgt_embed"].T'},
     ),
@@ -155,7 +159,7 @@ TRANSFORMER_FORWARD = [
     ),
     Mistake(
         "norm-after-stack",
-        "A stack's output is normalised once more. In Post-LN every layer ends with a norm already.",
+        "A stack's output is normalised once more. Every layer ends with a norm already.",
         {"linear(y,": "linear(layernorm(y, 1, 0),"},
         {"(y, memory": "(y, layernorm(memory, 1, 0)"},
     ),

@@ -93,7 +93,9 @@ XAVIER_UNIFORM = [
 
 _WEIGHTS = "xavier_uniform(fan_in, fan_out, rng)"
 _SOURCE, _TARGET = (f"xavier_uniform({side}_vocab, d_model, rng)" for side in ("src", "tgt"))
-_ENCODER, _DECODER = (f"[{side}_params() for _ in range(n_layers)]" for side in ("encoder", "decoder"))
+_ENCODER, _DECODER = (
+    f"[{side}_params() for _ in range(n_layers)]" for side in ("encoder", "decoder")
+)
 _OUT = 'dense("", d_model, tgt_vocab)'
 _NORMAL = {
     _SOURCE: "rng.normal(size=(src_vocab, d_model))",
@@ -118,14 +120,15 @@ INIT_TRANSFORMER = [
     Mistake(
         "one-matrix-for-qkvo",
         "The four matrices of an attention hold the same values. Each needs a draw of its own.",
-        {
-            "return q | k | v | o": 'return q | k | v | o | {"W" + part: q["Wq"] for part in "kvo"}'
-        },
+        {"return q | k | v | o": 'return q | k | v | o | {"W" + part: q["Wq"] for part in "kvo"}'},
     ),
     Mistake(
         "self-and-cross-alike",
         "A decoder layer's two attentions hold the same values. Each needs draws of its own.",
-        {'"self_attn": attn()': '"self_attn": (a := attn())', '"cross_attn": attn()': '"cross_attn": a'},
+        {
+            '"self_attn": attn()': '"self_attn": (a := attn())',
+            '"cross_attn": attn()': '"cross_attn": a',
+        },
     ),
     Mistake(
         "sublayer-reused",

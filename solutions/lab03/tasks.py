@@ -95,7 +95,7 @@ def xavier_uniform_checks(rng: Rng) -> Checks:
             expect=weights.UNIFORM,
         )
 
-    fan_in, fan_out = int(rng.integers(38, 44)), int(rng.integers(150, 160))
+    fan_in, fan_out = int(rng.integers(64, 70)), int(rng.integers(92, 98))
     return {
         "range and distribution": [
             case(fan_in, fan_out, draws=fan_in * fan_out),

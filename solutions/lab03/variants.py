@@ -4,6 +4,7 @@ from grader.authoring import Rewrite
 from solutions.lab02.variants import INLINE_PARTS
 
 _UNIFORM = "rng.uniform(-limit, limit, size=(fan_in, fan_out))"
+_WEIGHTS = "xavier_uniform(fan_in, fan_out, rng)"
 
 _INLINE_LAYER = (
     INLINE_PARTS
@@ -37,7 +38,10 @@ VARIANTS: dict[str, list[Rewrite]] = {
     "xavier_uniform": [
         {_UNIFORM: "(2 * rng.random((fan_out, fan_in)).T - 1) * limit"},
         {_UNIFORM: "(rng.random((fan_in, fan_out), dtype=np.float32) - 0.5) * (2 * limit)"},
-        {_UNIFORM: "rng.choice([-1, 1], (fan_in, fan_out)) * rng.uniform(0, limit, (fan_in, fan_out))"},
+        {
+            _UNIFORM: "rng.choice([-limit, limit], (fan_in, fan_out))"
+            " * rng.random((fan_in, fan_out))"
+        },
         """
         a = 6**0.5 / (fan_in + fan_out) ** 0.5
         return np.array([[rng.uniform(-a, a) for _ in range(fan_out)] for _ in range(fan_in)])
@@ -77,8 +81,8 @@ VARIANTS: dict[str, list[Rewrite]] = {
         {"activation, p, rng": "activation, p, rng and rng.spawn(1)[0]"},
     ],
     "init_transformer": [
-        {"xavier_uniform(fan_in, fan_out, rng)": "np.float32(xavier_uniform(fan_out, fan_in, rng).T)"},
-        {"xavier_uniform(fan_in, fan_out, rng)": "xavier_uniform(fan_in, fan_out, rng.spawn(1)[0])"},
+        {_WEIGHTS: "np.float32(xavier_uniform(fan_out, fan_in, rng).T)"},
+        {_WEIGHTS: "xavier_uniform(fan_in, fan_out, rng.spawn(1)[0])"},
         """
         def fill(shapes):
             made = {}
@@ -91,7 +95,8 @@ VARIANTS: dict[str, list[Rewrite]] = {
 
         D, F = d_model, d_ff
         attn = {k + part: (D, D) if k == "W" else (D,) for k in "bW" for part in "ovkq"}
-        ln, feed = {"beta": (D,), "gamma": (D,)}, {"W2": (F, D), "W1": (D, F), "b1": (F,), "b2": (D,)}
+        ln = {"beta": (D,), "gamma": (D,)}
+        feed = {"W2": (F, D), "W1": (D, F), "b1": (F,), "b2": (D,)}
         both = {"ffn": feed, "ln1": ln, "ln2": ln}
         plans = {
             "decoder": both | {"ln3": ln, "cross_attn": attn, "self_attn": attn},
@@ -99,7 +104,7 @@ VARIANTS: dict[str, list[Rewrite]] = {
         }
         params = {"out": fill({"W": (D, tgt_vocab), "b": (tgt_vocab,)})}
         for side, plan in plans.items():
-            params[side] = [{key: fill(part) for key, part in plan.items()} for _ in range(n_layers)]
+            params[side] = [{key: fill(plan[key]) for key in plan} for _ in range(n_layers)]
         return params | fill({"tgt_embed": (tgt_vocab, D), "src_embed": (src_vocab, D)})
         """,
     ],
@@ -160,7 +165,8 @@ VARIANTS: dict[str, list[Rewrite]] = {
         tgt = np.full((1, max_len + 1), pad_id)
         tgt[0, 0] = bos_id
         for t in range(max_len):
-            tgt[0, t + 1] = transformer_forward(src[None], tgt, params, n_heads, pad_id)[0, t].argmax()
+            logits = transformer_forward(src[None], tgt, params, n_heads, pad_id)
+            tgt[0, t + 1] = logits[0, t].argmax()
             if tgt[0, t + 1] == eos_id:
                 break
         return tgt[0, 1 : t + 2].tolist()
