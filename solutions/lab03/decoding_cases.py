@@ -1,7 +1,8 @@
 """Cases for greedy decoding.
 
 Random models mostly repeat one token, or come close to a tie. So there is one model, chosen for
-doing neither, and the seed renames its words: that changes every answer but no margin.
+doing neither and for exposing every mistake. The seed renames its words, which changes every answer
+but no margin.
 """
 
 from typing import Any
@@ -14,13 +15,19 @@ from solutions import samples
 from solutions.transformer import greedy_decode
 
 MODEL_SEED = 753
-VOCAB, HEADS, STEPS = 12, 2, 4
+VOCAB, HEADS, STEPS = 24, 2, 4
 PAD, BOS, NEVER = 0, 3, 4
 SENTENCE, PADDED = (5, 8, 3, 9), (4, PAD, PAD, 10, 3, PAD)
 
 
 def decoding_model() -> Params:
-    params = samples.transformer_params(np.random.default_rng(MODEL_SEED), VOCAB, VOCAB, 8, 6, 1)
+    params = samples.transformer_params(np.random.default_rng(MODEL_SEED), VOCAB, VOCAB, 8, 6, 2)
+    for layer in [*params["encoder"], *params["decoder"]]:
+        for part in layer.values():
+            for key in part.keys() & {"bv", "bo", "b2", "beta"}:
+                part[key] *= 0.2  # a constant term favours the same token at every step
+            for key in part.keys() & {"Wq", "Wo"}:
+                part[key] *= 1.5  # so that each choice depends on the other tokens
     params["out"]["b"][[PAD, 1, 2, BOS, NEVER]] = -20
     return params
 
@@ -29,7 +36,7 @@ def decoding_checks(rng: Rng) -> Checks:
     model = decoding_model()
     # Ids 0, 1 and 2 keep their names, so that hard-coding one of them always goes wrong alike.
     names = np.concatenate([np.arange(3), 3 + rng.permutation(VOCAB - 3)])
-    said = greedy_decode(np.array(SENTENCE), model, HEADS, BOS, NEVER, STEPS)
+    said = greedy_decode(np.array(SENTENCE), model, HEADS, BOS, NEVER, 3)
     other_pad = names.copy()
     other_pad[[PAD, said[0]]] = names[[said[0], PAD]]
 
@@ -50,7 +57,7 @@ def decoding_checks(rng: Rng) -> Checks:
             case(SENTENCE, said[1], 2, "EOS comes at the last step allowed"),
         ],
         "padding": [
-            case(PADDED, NEVER, 3, "the source is padded"),
+            case(PADDED, NEVER, STEPS, "the source is padded"),
             case(PADDED, NEVER, 3, "pad_id is not 0, so 0 is an ordinary word", other_pad),
         ],
     }
