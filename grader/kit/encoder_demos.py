@@ -82,7 +82,10 @@ def bars(amounts: Mapping[str, int], title: str) -> None:
 def self_and_cross(own: Array, cross: Array, target: Sequence[str], source: Sequence[str]) -> None:
     widths = [len(target), len(source)]
     figure, row = plt.subplots(1, 2, figsize=(8.5, 3.4), width_ratios=widths, layout="constrained")
-    panels = [("Self-attention", own, target, "target"), ("Cross-attention", cross, source, "source")]
+    panels = [
+        ("Self-attention", own, target, "target"),
+        ("Cross-attention", cross, source, "source"),
+    ]
     for axes, (title, weights, keys, side) in zip(row, panels, strict=True):
         image = axes.imshow(weights, cmap="Blues", vmin=0, vmax=1)
         axes.set_xticks(range(len(keys)), keys, fontsize=9)

@@ -14,7 +14,7 @@ from grader.authoring import Case, Checks
 from solutions import samples
 from solutions.transformer import greedy_decode
 
-MODEL_SEED = 753
+MODEL_SEED = 1059
 VOCAB, HEADS, STEPS = 24, 2, 4
 PAD, BOS, NEVER = 0, 3, 4
 SENTENCE, PADDED = (5, 8, 3, 9), (4, PAD, PAD, 10, 3, PAD)
