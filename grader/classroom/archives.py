@@ -1,0 +1,79 @@
+"""Reading files where they lie, on disk or inside zips. Nothing is ever extracted."""
+
+import io
+import stat
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.reading.cells import MAX_FILE_BYTES, read_bytes
+from grader.results import InputError
+
+MAX_ZIP_DEPTH = 3
+LINK = "This is a link, and links are never followed."
+
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a member
+
+
+class Location(NamedTuple):
+    path: str
+    members: tuple[int, ...] = ()  # by position, one for each zip, since names may repeat
+
+    def read(self) -> bytes:
+        if not self.members:
+            return read_bytes(Path(self.path))
+        archive = open_zip(Location(self.path, self.members[:-1]))
+        with _damage_explained(), archive.open(archive.infolist()[self.members[-1]]) as member:
+            return member.read(MAX_FILE_BYTES + 1)
+
+
+@lru_cache(MAX_ZIP_DEPTH)
+def open_zip(location: Location) -> zipfile.ZipFile:
+    """Clear the cache before a fork, or the processes would share one position in the file."""
+    source = io.BytesIO(location.read()) if location.members else location.path
+    with _damage_explained():
+        return zipfile.ZipFile(source)
+
+
+@contextmanager
+def _damage_explained() -> Iterator[None]:
+    try:
+        yield
+    except (PermissionError, FileNotFoundError) as error:
+        raise InputError(f"The zip cannot be read: {error.strerror}.") from error
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        ValueError,
+        LookupError,
+        OverflowError,
+        NotImplementedError,
+    ) as error:
+        raise InputError(f"The zip is damaged or cut off ({error}).") from error
+
+
+def member_name(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if not member.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):  # macOS writes UTF-8 and does not say so
+            name = name.encode("cp437").decode()
+    return name.replace("\\", "/")
+
+
+def member_problem(member: zipfile.ZipInfo) -> str | None:
+    if stat.S_ISLNK(member.external_attr >> 16):
+        return LINK
+    if member.flag_bits & _ENCRYPTED:
+        return "The zip is encrypted. Make it again without a password."
+    # The other methods cannot be unpacked a piece at a time, so no limit would hold.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return "The zip uses an unusual compression method. Make it again with Deflate."
+    if member.file_size > MAX_FILE_BYTES:
+        return f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB."
+    return None

@@ -1,0 +1,86 @@
+"""A made-up class, generated from the course's right variants and known mistakes."""
+
+import json
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from grader.author.build import notebook_text
+from grader.course.authored import AuthoredCourse
+from grader.course.installed import load_authored_course
+from grader.results import InputError
+
+_BROKEN = ("cut off", "web page", "empty")
+_STUDENTS_FOR_EACH_BROKEN = 10
+
+
+@dataclass(frozen=True)
+class MadeUp:
+    """What one generated notebook holds."""
+
+    student: str
+    path: Path
+    answers: dict[str, str]  # each task's code
+    mistakes: dict[str, str]  # the id of the known mistake, by task; empty if all are right
+    broken: str | None = None  # how the file was spoilt
+
+
+def make_class(
+    folder: Path, students: int, lab: str = "01", seed: int = 0, broken: bool = True
+) -> list[MadeUp]:
+    """Writes distinct notebooks s001.ipynb, ... Two in three hold one known mistake."""
+    course, rng = load_authored_course(), random.Random(seed)
+    info = course.lab(lab)
+    right = {name: list(_right_answers(course, name)) for name in info.tasks}
+    wrong = [(name, mistake) for name in info.tasks for mistake in course.mistakes(name)]
+    rng.shuffle(wrong)
+    popularity = [1 / rank for rank in range(1, len(wrong) + 1)]  # a class has its favourites
+    notebook = json.loads(notebook_text(course, info, worked=False))
+    cells = {name: _cell_of(notebook, name) for name in info.tasks}
+    count = min(len(_BROKEN), students // _STUDENTS_FOR_EACH_BROKEN) if broken else 0
+    spoilt = dict(zip(rng.sample(range(students), count), _BROKEN, strict=False))
+
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Choose a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    made = []
+    for number in range(students):
+        student = f"s{number + 1:0{max(3, len(str(students)))}}"
+        answers, mistakes = {name: rng.choice(right[name]) for name in info.tasks}, {}
+        if number % 3 and wrong:
+            [(name, mistake)] = rng.choices(wrong, popularity)
+            answers[name] = course.source(name).rewritten(rng.choice(mistake.forms))
+            mistakes[name] = mistake.id
+        for name, code in answers.items():
+            source = course.source(name)
+            body = code.removeprefix(f"{source.header}\n")
+            # Real answers differ in every cell, so no cache may get to treat these as the same.
+            signed = f"    # Made up for {student}.\n{body}"
+            answers[name] = source.with_body(signed) if body != code else f"{code}  # {student}"
+            cells[name]["source"] = answers[name].splitlines(keepends=True)
+        path = folder / f"{student}.ipynb"
+        text = _spoil(json.dumps(notebook, indent=1), spoilt.get(number))
+        path.write_text(text, encoding="utf-8")
+        made.append(MadeUp(student, path, answers, mistakes, spoilt.get(number)))
+    return made
+
+
+def _right_answers(course: AuthoredCourse, name: str) -> Iterator[str]:
+    source = course.source(name)
+    yield source.code
+    yield from map(source.rewritten, course.variants(name))
+
+
+def _cell_of(notebook: dict[str, Any], name: str) -> Any:
+    code = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
+    return next(cell for cell in code if "".join(cell["source"]).startswith(f"def {name}("))
+
+
+def _spoil(text: str, how: str | None) -> str:
+    if how == "cut off":
+        return text[: len(text) // 2]
+    if how == "web page":
+        return "<!doctype html><title>Sign in</title><p>A made-up page, saved as a notebook."
+    return "" if how else text

@@ -1,0 +1,182 @@
+"""Whose file is it? By the platform's id, else by its folder, else by its stem."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from grader.classroom.finding import Entry, stem
+from grader.course.model import Course
+
+_CANVAS = re.compile(
+    r"(?:(?P<name>\w*?)_)??(?P<late>LATE_)?(?P<id>anon_[A-Za-z\d]{5}|[1-9]\d*)"
+    r"_(?:[1-9]\d*_.+|(?:text|link)\.html)"
+)
+_MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_.*)?")
+_COPY_NUMBER = re.compile(r" ?\(\d{1,2}\)$")
+_ID = re.compile(r"([^\W\d]{1,8}-?)\d+|()\d{4,}")
+# Names made only of these words say what a file or folder holds, and not whose it is.
+_COMMON_WORDS = """
+    lab hw homework assignment exercise week project notebook attnlab submission upload download
+    class course student all late export work solution answer my final draft old new backup copy of
+    v version try attempt first second untitled main src code data image feedback file content
+"""
+_SECTION = r"(?:section|sec|tutorial|cohort)(?:[\W_]*[a-z])?"
+_MANY_FILES = 5  # a folder with so many differently named notebooks is not one student's
+
+
+@dataclass(frozen=True)
+class Student:
+    name: str
+    platform: str | None = None
+    id: str | None = None
+
+    @property
+    def key(self) -> str:
+        """A platform's id outlasts a change of name."""
+        return f"{self.platform}/{self.id}" if self.id else self.name.casefold()
+
+
+@dataclass(frozen=True)
+class Submission:
+    student: Student
+    entry: Entry
+    is_late: bool = False
+
+
+_Named: TypeAlias = tuple[Entry, Student | None]
+
+
+def name_submissions(entries: list[Entry], course: Course) -> tuple[list[Submission], list[str]]:
+    """The submissions, one at least for each student, and the files that are no student's."""
+    namer = _Namer(course)
+    named = list(namer.within(entries, 0))
+    canvas = namer.canvas_uploads(named)
+    by_student: dict[str, list[Submission]] = defaultdict(list)
+    strays = []
+    for entry, student in named:
+        if found := _moodle(entry) or canvas.get(entry) or (student and Submission(student, entry)):
+            by_student[found.student.key].append(found)
+        elif entry.parts[-1]:
+            strays.append(entry.file)
+    submissions = [each for files in by_student.values() for each in _to_grade(files)]
+    submissions.sort(key=lambda each: (each.student.name.casefold(), each.entry.parts))
+    stems = {each.student.name for each in submissions}
+    return submissions, [file for file in strays if file.split("/")[-1].split(".")[0] not in stems]
+
+
+def _to_grade(files: list[Submission]) -> list[Submission]:
+    if gradable := [each for each in files if each.entry.kind != "other"]:
+        return gradable
+    first = next((each for each in files if each.entry.parts[-1]), files[0])
+    only = f", only other files such as {first.entry.parts[-1]}" if first.entry.parts[-1] else ""
+    entry = Entry(first.entry.parts, "upload", problem=f"No notebook was handed in{only}.")
+    return [Submission(first.student, entry, first.is_late)]
+
+
+def _moodle(entry: Entry) -> Submission | None:
+    for part in entry.parts:
+        if "_assignsubmission_" in part and (match := _MOODLE.fullmatch(part)):
+            student = Student(f"{match['name']}_{match['id']}", "Moodle", match["id"])
+            return Submission(student, entry)
+    return None
+
+
+class _Namer:
+    def __init__(self, course: Course) -> None:
+        slugs = [word for lab in course.labs.values() for word in lab.slug.split("_")]
+        words = "|".join(sorted({*_COMMON_WORDS.split(), *slugs}, key=len, reverse=True))
+        self._common = re.compile(rf"(?:[\W\d_]*(?:{_SECTION}|(?:{words})s?)){{1,6}}[\W\d_]*")
+
+    def _is_common(self, name: str) -> bool:
+        return bool(self._common.fullmatch(stem(name).lower()))
+
+    def within(self, entries: list[Entry], depth: int) -> Iterator[_Named]:
+        """Names the entries of a folder that holds students."""
+        folders: dict[str, list[Entry]] = defaultdict(list)
+        files = 0
+        for entry in entries:
+            if len(entry.parts) > depth + 1:
+                folders[entry.parts[depth]].append(entry)
+            elif entry.kind == "other":
+                yield entry, None
+            else:
+                files += entry.kind == "upload"
+                yield entry, self._student(entry.parts[depth])
+        groups = self._groups(folders, depth, is_alone=len(folders) == 1 and not files)
+        for name, inside in folders.items():
+            if name in groups:
+                yield from self.within(inside, depth + 1)
+            else:
+                is_clutter = self._is_common(name) and all(it.kind == "other" for it in inside)
+                student = None if is_clutter else self._student(name)
+                yield from ((entry, student) for entry in inside)
+
+    def _student(self, part: str) -> Student:
+        name = stem(part)
+        # `s1 (1)` is s1's second file, but `01_block (1)` is somebody else's first.
+        return Student(name if self._is_common(name) else _COPY_NUMBER.sub("", name) or name)
+
+    def _groups(self, folders: dict[str, list[Entry]], depth: int, is_alone: bool) -> set[str]:
+        """Which of these folders hold several students: a wrapper, a lab or a section."""
+        sure, likely, possible = set(), set(), set()
+        for name, inside in folders.items():
+            in_folders, in_stems = self._personal_names(inside, depth + 1)
+            names = in_folders | in_stems
+            if self._is_common(name) and (names or is_alone):
+                sure.add(name)
+            elif names and stem(name) not in names:
+                possible.add(name)
+                if _are_ids(names) or (is_alone and (in_folders or len(names) > 1)):
+                    sure.add(name)
+                elif len(in_folders) > 1 or len(names) >= _MANY_FILES:
+                    likely.add(name)
+            elif is_alone and len(names) > 1:
+                sure.add(name)
+        # Folders side by side are mostly of one kind.
+        in_groups = sum(len(folders[name]) for name in sure | likely)
+        return sure | possible if 2 * in_groups > sum(map(len, folders.values())) else sure
+
+    def _personal_names(self, entries: list[Entry], depth: int) -> tuple[set[str], set[str]]:
+        """The first name in each path that may be a student's: of folders, and of files."""
+        in_folders: set[str] = set()
+        in_stems: set[str] = set()
+        has_notebook = any(entry.kind == "upload" for entry in entries)
+        for entry in entries:
+            if entry.kind == ("upload" if has_notebook else "extra"):
+                for position, part in enumerate(entry.parts[depth:], depth + 1):
+                    if not self._is_common(part):
+                        names = in_stems if position == len(entry.parts) else in_folders
+                        names.add(self._student(part).name)
+                        break
+        return in_folders, in_stems
+
+    def canvas_uploads(self, named: list[_Named]) -> dict[Entry, Submission]:
+        """A name such as `final_1_2_x` only looks like Canvas's, so the other files have a say."""
+        found, ids_by_folder = {}, defaultdict(set)
+        is_outside_folders = set()
+        for entry, student in named:
+            for depth, part in enumerate(entry.parts):
+                match = _CANVAS.fullmatch(part)
+                name = (match and match["name"]) or ""
+                if match and name == name.lower() and not self._is_common(name):
+                    label = f"{name}_{match['id']}" if name else match["id"]
+                    owner = Student(label, "Canvas", match["id"])
+                    found[entry] = Submission(owner, entry, bool(match["late"]))
+                    ids_by_folder[entry.parts[:depth]].add(match["id"])
+                    if student in (None, self._student(part)) or match["late"]:
+                        is_outside_folders.add(entry)
+                    break
+        names, ids = ({getattr(it.student, key) for it in found.values()} for key in ("name", "id"))
+        if len(names) >= 2 * len(ids):  # the number is a year or a course, not a person
+            return {}
+        if any(len(ids) > 1 for ids in ids_by_folder.values()):
+            return found
+        return {entry: found[entry] for entry in is_outside_folders}
+
+
+def _are_ids(names: Iterable[str]) -> bool:
+    """Several names of one pattern, such as s017 and s018."""
+    matches = [_ID.fullmatch(name) for name in names]
+    return len(matches) > 1 and all(matches) and len({it.groups() for it in matches if it}) == 1

@@ -1,0 +1,110 @@
+"""CSV files as spreadsheets save and open them."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.classroom.typed import mistake_at, read_text
+from grader.results import InputError
+
+_MAX_MEGABYTES = 20
+_SEPARATORS = ",;\t|"
+_NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,'\s])\d{3})(?:\1\d{3})*(?!\1)([.,]\d+)?")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    header: Line
+    lines: list[Line]  # none is empty, and each is as wide as the header
+
+    def mistake(self, line: Line, text: str) -> InputError:
+        return mistake_at(self.path, line.number, text)
+
+    def column(self, *names: str) -> int | None:
+        found = [at for at, cell in enumerate(self.header.cells) if plain(cell) in names]
+        if len(found) > 1:
+            raise self.mistake(self.header, f"Two columns are named {names[0]!r}.")
+        return found[0] if found else None
+
+    def number(self, line: Line, column: int, most: float = float("inf")) -> float:
+        """With a decimal point or comma. `1,000` is refused if both readings are within `most`."""
+        text = line.cells[column].strip()
+        if _THOUSANDS.fullmatch(text) and int(re.sub(r"\D", "", text)) <= most:
+            raise self.mistake(line, f"{text!r} may be thousands or decimals. Write it otherwise.")
+        if not _NUMBER.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
+            text = text.replace(grouped[1], "")
+        if not _NUMBER.fullmatch(text):
+            heading = self.header.cells[column].strip()
+            raise self.mistake(line, f"{heading} must be a number, 0 or more, not {text!r}.")
+        return float(text.replace(",", "."))
+
+
+def plain(cell: str) -> str:
+    """A heading or keyword, whatever its case and spacing."""
+    return " ".join(cell.casefold().replace("_", " ").split())
+
+
+def read_table(path: Path, find_header: Callable[[list[Line]], int | None], wanted: str) -> Table:
+    """The separator is the one under which `find_header` finds the header's position."""
+    text = read_text(path, _MAX_MEGABYTES)
+    if not text.strip():
+        return Table(path, Line(1, []), [])
+    csv.field_size_limit(_MAX_MEGABYTES * 2**20)
+    for separator in _SEPARATORS:
+        lines = _lines(path, text, separator, strict=False)
+        if (position := find_header(lines)) is not None:
+            _lines(path, text, separator, strict=True)
+            header, *below = lines[position:]
+            width = len(header.cells)
+            while not header.cells[width - 1].strip() and not any(
+                "".join(line.cells[width - 1 : width]).strip() for line in below
+            ):
+                width -= 1
+            for line in (header, *below):
+                if "".join(line.cells[width:]).strip():
+                    advice = f"Put text that holds {separator!r} in double quotes."
+                    raise mistake_at(path, line.number, f"More cells than headings. {advice}")
+                line.cells[:] = (line.cells + [""] * width)[:width]
+            return Table(path, header, below)
+    raise mistake_at(path, 1, wanted)
+
+
+def _lines(path: Path, text: str, separator: str, strict: bool) -> list[Line]:
+    """Strictly, an open quote is an error. Otherwise it would swallow the lines below it."""
+    source = io.StringIO(text + ("\nend" if strict else ""), newline="")
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+    lines, start = [], 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                lines.append(Line(start, cells))
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise mistake_at(path, start, f"This is not a CSV file ({error}).") from error
+    if strict and lines[-1].cells != ["end"]:
+        raise mistake_at(path, lines[-1].number, "A double quote is opened and never closed.")
+    return lines
+
+
+def as_text(cell: str) -> str:
+    """Keeps a spreadsheet from running a student's words as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def csv_text(rows: Iterable[Sequence[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()

@@ -1,0 +1,47 @@
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grader.classroom.run import Options, grade_class
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+no_sandbox = click.option(
+    "--no-sandbox",
+    "isolation",
+    flag_value="none",
+    help="Run student code without isolation. It can then read and change all that you can.",
+)
+
+
+def processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@click.command()
+@click.argument("submissions", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the results. A rerun with the same folder resumes.",
+)
+@click.option("--lab", help="Grade all as this lab. By default each file's lab is recognised.")
+@click.option("--seed", type=click.IntRange(0), help="By default the last run's, or a fresh one.")
+@click.option("--jobs", default=processors, type=click.IntRange(1, 256), help="Processes to use.")
+@click.option("--course", "course_file", type=_FILE, help="TOML: points, limits, late penalty.")
+@click.option("--overrides", type=_FILE, help="CSV: manual scores and comments.")
+@no_sandbox
+def grade(isolation: str | None, **options: Any) -> None:
+    """Grade a folder or zip of notebooks. Exits 0 once every submission has a row."""
+    run(Options(isolation="none" if isolation else "kernel", **options))
+
+
+def run(options: Options) -> None:
+    try:
+        click.echo(grade_class(options))
+    except KeyboardInterrupt:
+        click.echo("\nStopped before the reports were updated. Run it again to resume.", err=True)
+        click.get_current_context().exit(130)
