@@ -1,15 +1,17 @@
 """Turns a failed attempt into a verdict that fits one screen."""
 
+import textwrap
 from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
 from grader.judging.attempt import Attempt, Miss
+from grader.judging.compare import Difference
 from grader.judging.findings import changed_argument, general_finding
 from grader.judging.known import recognise_mistake
 from grader.judging.subject import Subject
-from grader.judging.wording import brief, compare_window, describe_case, listed, name_in
+from grader.judging.wording import LINE_WIDTH, brief, compare_window, describe_case, listed, name_in
 from grader.results import Comparison, Verdict
 from grader.running.outcome import Failure
 
@@ -35,8 +37,10 @@ def diagnose(attempt: Attempt, subject: Subject, called: Collection[str]) -> Ver
     if shown is None:
         return replace(verdict, mistake=mistake, summary=words)
     evidence, comparison = _evidence(attempt, shown, subject)
-    if failure := shown.outcome.failure:
-        words = " ".join(filter(None, [words, describe_raised(failure, subject)]))
+    if (failure := shown.outcome.failure) and words:
+        evidence.insert(0, textwrap.fill(describe_raised(failure, subject), LINE_WIDTH))
+    elif failure:
+        words = describe_raised(failure, subject)
     elif not words:
         words = f"Wrong values in {_wrong_outputs(attempt, shown)}; cause unknown."
     elif len(info.returns) > 1 or any(len(each.path) > 0 for each in shown.differences):
@@ -123,13 +127,22 @@ def _wrong_outputs(attempt: Attempt, miss: Miss) -> str:
     return listed([f"`{name}`" for name in dict.fromkeys(names)])
 
 
+def _telling(miss: Miss) -> list[Difference]:
+    """Of several wrong results the last says most: attention weights come after what they make."""
+    if miss.case.measure or not miss.differences:
+        return miss.differences[:3]
+    shapes = [each for each in miss.differences if each.kind != "values"]
+    last = miss.differences[-1].path[:1]
+    return (shapes or [each for each in miss.differences if each.path[:1] == last])[:1]
+
+
 def _evidence(
     attempt: Attempt, miss: Miss, subject: Subject
 ) -> tuple[list[str], Comparison | None]:
     lines, comparison = [], None
     if miss.outcome.failure:
         lines.append(show_line(miss.outcome.failure, subject))
-    for each in miss.differences[: 3 if miss.case.measure else 1]:
+    for each in _telling(miss):
         name = name_in(attempt.info, miss.case, each.path)
         if each.kind == "shape" and each.want.ndim != 1:
             lines.append(f"Shape of {name}: yours {each.got.shape}, expected {each.want.shape}")

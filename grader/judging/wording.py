@@ -11,6 +11,7 @@ from grader.judging.compare import Difference, Path
 from grader.results import Comparison
 from grader.wire import Opaque, unpack
 
+LINE_WIDTH = 96
 _MAX_INLINE = 12
 _NUMBER_WINDOW, _MASK_WINDOW = (4, 4), (8, 12)
 
@@ -72,6 +73,8 @@ def brief(value: Any) -> str:
     if isinstance(value, np.ndarray):
         if value.size > _MAX_INLINE:
             return f"{value.dtype} array {value.shape}"
+        if value.dtype == bool:
+            return f"{_numbers(value.astype(int).tolist())}, bool {value.shape}"
         return _numbers(value.tolist()) + (f", shape {value.shape}" if value.ndim > 1 else "")
     if isinstance(value, np.random.Generator):
         return "a Generator"
@@ -98,14 +101,19 @@ def describe_case(info: FunctionInfo, case: KeyCase) -> str:
     short, long = [], []
     for name, value in zip(names, values, strict=False):
         is_long = isinstance(value, np.ndarray | dict | list | tuple)
-        short.append(name if is_long else f"{name}={brief(value)}")
+        by_keyword = not is_long or any("=" in each for each in short)
+        short.append(f"{name}={name if is_long else brief(value)}" if by_keyword else name)
         if is_long:
             long.append(f"{name}: {brief(value)}")
     call = f"with {', '.join(short)}" if probe else f"{info.name}({', '.join(short)})"
     lines = [f"Smallest failing case: {call}", *([f"({case.note})"] if case.note else [])]
-    if len(long) > 3:
-        long = ["; ".join(long[start : start + 3]) for start in range(0, len(long), 3)]
-    return "\n  ".join([*lines, *long])
+    rows: list[str] = []
+    for text in long:  # short ones share a line, so that many arguments still fit one screen
+        if rows and len(long) > 3 and len(rows[-1]) + len(text) < LINE_WIDTH - 4:
+            rows[-1] += f"; {text}"
+        else:
+            rows.append(text)
+    return "\n  ".join([*lines, *rows])
 
 
 def compare_window(label: str, difference: Difference) -> Comparison | None:
