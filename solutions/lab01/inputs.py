@@ -29,8 +29,9 @@ def numbered(rng: Rng, *shape: int) -> Array:
 
 
 def far_apart_rows(rng: Rng) -> Array:
-    """Rows near 1000, -1000 and 0, in quarters, which float32 holds exactly."""
-    return rng.choice(np.arange(-8, 9), (3, 3), replace=False) / 4 + [[1000], [-1000], [0]]
+    """Only each row's own maximum is a safe shift. float32 holds these quarters exactly."""
+    levels = [[1000, 1000, 1000], [-1000, -1000, -1000], [0, 0, -3000], [0, 0, 2000]]
+    return rng.choice(np.arange(-8, 9), (4, 3), replace=False) / 4 + levels
 
 
 def qkv(rng: Rng, B: int, h: int, Tq: int, Tk: int, Dh: int) -> tuple[Array, Array, Array]:

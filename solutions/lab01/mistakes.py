@@ -1,11 +1,20 @@
 """Wrong answers to lab 01 that the grader knows by name."""
 
-from solutions.lab01.wrong import attention, block, embeddings, heads, masks, utilities
+from solutions.lab01.wrong import (
+    attention,
+    block,
+    embeddings,
+    gelu,
+    heads,
+    layernorm,
+    masks,
+    softmax,
+)
 
 MISTAKES = {
-    "softmax": utilities.SOFTMAX,
-    "layernorm": utilities.LAYERNORM,
-    "gelu": utilities.GELU,
+    "softmax": softmax.SOFTMAX,
+    "layernorm": layernorm.LAYERNORM,
+    "gelu": gelu.GELU,
     "pos_enc": embeddings.POS_ENC,
     "embed": embeddings.EMBED,
     "causal_mask": masks.CAUSAL_MASK,

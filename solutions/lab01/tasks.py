@@ -33,12 +33,12 @@ _HIDDEN_LEADS = "the scores are near ±1200, and the hidden key has the highest"
     ],
 )
 def softmax_checks(rng: Rng) -> Checks:
-    wide = inputs.far_apart_rows(rng)[:1, :] + np.array([[0, 0, -4000]])
+    exact = partial(Case, rtol=2e-5, atol=1e-6)
     return {
         "ordinary scores": [
-            Case(readable(rng, 2, 3), atol=1e-6),
-            Case(readable(rng, 4), atol=1e-6),
-            Case(normal(rng, 2, 1, 3, 4) * 3, atol=1e-6),
+            exact(readable(rng, 2, 3)),
+            exact(readable(rng, 4)),
+            exact(normal(rng, 2, 1, 3, 4) * 3),
         ],
         "other axes": [
             Case(readable(rng, 3, 3), 0, note=_SAME_SIZES),
@@ -46,9 +46,7 @@ def softmax_checks(rng: Rng) -> Checks:
             Case(normal(rng, 2, 4, 3), 1),
         ],
         "large scores": [
-            _large_scores(
-                np.vstack([inputs.far_apart_rows(rng), wide]), note="the scores lie far apart"
-            )
+            _large_scores(inputs.far_apart_rows(rng), note="the scores lie far apart")
         ],
     }
 

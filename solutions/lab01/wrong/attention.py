@@ -158,20 +158,19 @@ ATTENTION = [
         "mild-fill",
         "Hidden scores are not pushed down far enough, so a hidden key wins when the real scores "
         "are large. Use something hugely negative.",
-        *({"-1e9": fill} for fill in ("-1", "-9", "-10", "-100")),
-        *({_FILL: f"scores - {drop} * (mask == 0)"} for drop in (10, 100)),
+        *({"-1e9": fill} for fill in ("-1", "-5", "-9", "-10", "-100")),
+        *({_FILL: f"scores - {drop} * (mask == 0)"} for drop in (5, 10, 100)),
     ),
     Mistake(
         "positive-fill",
         "Hidden scores become hugely positive, so the hidden keys get all the weight. Check the "
         "sign.",
         {"-1e9": "1e9"},
-        {"-1e9": "np.inf"},
     ),
     Mistake(
         "flags-added",
-        "The mask's 0s and 1s are added to the scores, which hides nothing. It holds flags, which "
-        "say where a hugely negative score must go.",
+        "The mask moves the scores by just 1, as when its 0s and 1s are added to them, which hides "
+        "nothing. It holds flags, which say where a hugely negative score must go.",
         {_FILL: "scores + mask"},
         {_FILL: "scores - mask"},
     ),
@@ -239,6 +238,7 @@ ATTENTION = [
         "The mask is used as an index, and an index does not broadcast. It has to work for a mask "
         "such as (B, 1, 1, Tk) too.",
         {f"scores = {_FILL}": "scores[mask == 0] = -1e9"},
+        {f"scores = {_FILL}": "scores[~mask] = -1e9"},
     ),
     Mistake(
         "array-as-condition",
@@ -251,5 +251,66 @@ ATTENTION = [
         "It is wrong only when `mask` is None, which must hide nothing.",
         {"mask is not None": "True"},
         {"mask is not None": "True", "-1e9": "-np.inf"},
+    ),
+    Mistake(
+        "infinite-fill",
+        "Every row with a hidden key becomes NaN, as it does when hidden scores are set to NaN or "
+        "to plus infinity. They need a hugely negative number.",
+        {"-1e9": "np.inf"},
+    ),
+    Mistake(
+        "fill-from-scores",
+        "Hidden scores are set to the lowest real score, which still earns a share of the weight. "
+        "They need a hugely negative number.",
+        {"-1e9": "scores.min()"},
+        {"-1e9": "scores.min(-1, keepdims=True)"},
+    ),
+    Mistake(
+        "scores-times-fill",
+        "Hidden scores are multiplied by a hugely negative number, so the negative ones become "
+        "hugely positive. Replace them instead.",
+        {"-1e9": "scores * -1e9"},
+    ),
+    Mistake(
+        "no-max-shift",
+        "Large scores give NaN, as they do when `exp` is taken without a shift. Your `softmax` "
+        "task deals with that; call it.",
+        {_SOFTMAX: "np.exp(scores) / np.exp(scores).sum(-1, keepdims=True)"},
+    ),
+    Mistake(
+        "whole-array-sum",
+        "Softmax runs over the whole array, so all the weights together sum to 1. Each query's "
+        "row must sum to 1 by itself.",
+        {_SOFTMAX: "softmax(scores, None)"},
+    ),
+    Mistake(
+        "softmax-only-with-mask",
+        "Softmax is applied only when there is a mask. Check the indentation.",
+        {_SOFTMAX: f"scores if mask is None else {_SOFTMAX}"},
+    ),
+    Mistake(
+        "scale-squared",
+        "The scores are divided by the square of Dh instead of its square root.",
+        {_SCALE: " / Q.shape[-1] ** 2"},
+    ),
+    Mistake(
+        "values-times-weights",
+        "`A` is right, but the product for `O` has its factors in the wrong order. (Tq, Tk) times "
+        "(Tk, Dh) gives (Tq, Dh).",
+        {"A @ V": "V @ A"},
+    ),
+    Mistake(
+        "dot-for-matmul",
+        "`np.dot` pairs every sentence and head with every other. `@` multiplies the last two "
+        "axes and keeps the rest in step.",
+        {f"Q @ {_KEYS}": f"np.dot(Q, {_KEYS})", "A @ V": "np.dot(A, V)"},
+        {f"Q @ {_KEYS}": f"np.dot(Q, {_KEYS})"},
+        {"A @ V": "np.dot(A, V)"},
+    ),
+    Mistake(
+        "mask-given-axes",
+        "The mask is given extra axes. It already broadcasts to the scores as it is.",
+        {"np.where(mask,": "np.where(mask[:, None],"},
+        {"np.where(mask,": "np.where(mask[None, None],"},
     ),
 ]

@@ -1,6 +1,6 @@
 """Mistakes in the feed-forward network and the Pre-LN block."""
 
-from grader.authoring import Mistake
+from grader.authoring import Mistake, Rewrite
 
 _HIDDEN = "gelu(x @ W1 + b1)"
 _OUTPUT = "hidden @ W2 + b2"
@@ -15,6 +15,7 @@ FFN = [
         "activation-last",
         "GELU comes after the second layer. It belongs between the two.",
         {"gelu": "", _OUTPUT: f"gelu({_OUTPUT})"},
+        {"gelu": "", "hidden @ W2": "gelu(hidden @ W2)"},
     ),
     Mistake(
         "activation-first",
@@ -95,6 +96,11 @@ FFN = [
         "`x` is added to the output. The shortcut belongs to the block, not to this function.",
         {_OUTPUT: f"x + {_OUTPUT}"},
     ),
+    Mistake(
+        "norm-inside-ffn",
+        "The input is normalised first. The norm belongs to the block, not to this function.",
+        {"x @ W1": "layernorm(x, 1, 0) @ W1"},
+    ),
 ]
 
 _LN1 = 'layernorm(x, **params["ln1"])'
@@ -102,6 +108,11 @@ _LN2 = 'layernorm(x1, **params["ln2"])'
 _FFN = f'ffn({_LN2}, **params["ffn"])'
 _FIRST = "x1 = x + attended"
 _SECOND = f"y = x1 + {_FFN}"
+
+
+def _swapped_norms(*norms: str) -> Rewrite:
+    return {f'**params["{norm}"]': f'*reversed(params["{norm}"].values())' for norm in norms}
+
 
 BLOCK = [
     Mistake(
@@ -134,11 +145,12 @@ BLOCK = [
     ),
     Mistake(
         "residual-after-norm",
-        "A shortcut carries the normalised vector. It should carry the vector from before the "
+        "A shortcut carries a normalised vector. It should carry the vector from before the "
         "norm; check that you have not overwritten it.",
         {_FIRST: "x1 = normed + attended"},
         {"y = x1 +": f"y = {_LN2} +"},
         {_FIRST: "x1 = normed + attended", "y = x1 +": f"y = {_LN2} +"},
+        {"y = x1 +": "y = normed +"},
     ),
     Mistake(
         "no-residuals",
@@ -169,9 +181,10 @@ BLOCK = [
     ),
     Mistake(
         "input-added-twice",
-        "`x` is added twice. `x1` already holds it.",
+        "`x`, or attention's output, is added twice. `x1` already holds both.",
         {"y = x1 +": "y = x + x1 +"},
         {_FIRST: "x1 = 2 * x + attended"},
+        {"y = x1 +": "y = attended + x1 +"},
     ),
     Mistake(
         "residual-inside-argument",
@@ -191,6 +204,7 @@ BLOCK = [
         "It should start from `x1`.",
         {"layernorm(x1,": "layernorm(x,"},
         {_LN2: "normed"},
+        {"layernorm(x1,": "layernorm(normed,"},
     ),
     Mistake(
         "ffn-reads-attention",
@@ -278,5 +292,58 @@ BLOCK = [
         "The values are right, but it adds in place, as `+=` does, and so overwrites the caller's "
         "`x`. Make a new array for each sum.",
         {_FIRST: "x += attended; x1 = x"},
+    ),
+    Mistake(
+        "gamma-beta-swapped",
+        "A norm gets `beta` as its scale and `gamma` as its shift. Check the order of the "
+        "arguments.",
+        _swapped_norms("ln1"),
+        _swapped_norms("ln2"),
+        _swapped_norms("ln1", "ln2"),
+    ),
+    Mistake(
+        "attention-matrices-mixed-up",
+        "Attention's matrices are in the wrong roles: two are swapped, or one is used twice. The "
+        "order is `Wq`, `Wk`, `Wv`, `Wo`.",
+        *(
+            {'**params["attn"]': f'*(params["attn"]["W" + part] for part in "{order}")'}
+            for order in ("kqvo", "qvko", "qkov", "qqvo", "qkko", "qkvv")
+        ),
+    ),
+    Mistake(
+        "update-not-added",
+        "A sublayer's output is subtracted from the shortcut, or multiplied with it. It should be "
+        "added.",
+        *({"x + attended": f"x {sign} attended"} for sign in "-*"),
+        *({"x1 + ffn": f"x1 {sign} ffn"} for sign in "-*"),
+        *({" + ": f" {sign} "} for sign in "-*"),
+    ),
+    Mistake(
+        "extra-activation",
+        "GELU is applied to the FFN's output. The FFN's one activation is between its layers.",
+        {_FFN: f"gelu({_FFN})"},
+    ),
+    Mistake(
+        "positions-added",
+        "The position table is added inside the block. Positions are added once, before the first "
+        "block.",
+        {"normed = ": "x = x + pos_enc(*x.shape[1:]); normed = "},
+    ),
+    Mistake(
+        "head-count-hard-coded",
+        "It always uses the same number of heads, whatever `n_heads` says.",
+        *({"=n_heads": f"={count}"} for count in (1, 2, 4)),
+    ),
+    Mistake(
+        "pair-not-unpacked",
+        "A pair of arrays is used as one array. `mha_forward` returns two things, the output and "
+        "the weights.",
+        {"x + attended": "x + (attended, A)"},
+    ),
+    Mistake(
+        "params-not-nested",
+        "It looks for an array in the wrong dict. `params` holds four dicts, `ln1`, `attn`, `ln2` "
+        "and `ffn`, and the arrays are inside those.",
+        *({_LN1: f'params["{key}"]'} for key in ("gamma", "Wq", "W1")),
     ),
 ]

@@ -11,6 +11,7 @@ POS_ENC = [
         "The exponent is twice too large. An index that steps over the even columns is already 2i, "
         "and must not be doubled again.",
         {_EXPONENT: "4 * (column // 2) / D"},
+        {_EXPONENT: "(2 * column - column % 2) / D"},
     ),
     Mistake(
         "index-not-doubled",
@@ -20,9 +21,10 @@ POS_ENC = [
     ),
     Mistake(
         "cosine-own-index",
-        "Each cosine takes its exponent from its own odd column. It should share the angle of the "
-        "sine to its left.",
+        "Each cosine has an exponent of its own, from a later column than its sine's. It should "
+        "share the angle of the sine to its left.",
         {_EXPONENT: "column / D"},
+        {_EXPONENT: "(column + column % 2) / D"},
     ),
     Mistake(
         "column-for-pair",
@@ -43,9 +45,11 @@ POS_ENC = [
     ),
     Mistake(
         "one-rate",
-        "Every pair of columns turns at the same rate, as if the exponent were 0. A floor "
-        "division (`//`) by D does that.",
+        "The exponent is 0 or rounded down to a whole number, so pairs of columns share one rate. "
+        "A floor division (`//`) by D does that.",
         {_EXPONENT: "2 * (column // 2) // D"},
+        {_EXPONENT: "4 * (column // 2) // D"},
+        {_EXPONENT: "2 * column // D"},
     ),
     Mistake(
         "exponent-unbracketed",
@@ -131,8 +135,9 @@ POS_ENC = [
         {_TABLE: "angles"},
     ),
     Mistake(
-        "integer-table",
-        "The values are cut down to whole numbers, as when they are stored in an int array.",
+        "only-first-row",
+        "Only row 0 is filled, and the rest is 0. Either the table holds ints, which cut off the "
+        "fractions, or `return` is inside the loop over positions.",
         {_TABLE: f"{_TABLE}.astype(int)"},
     ),
     Mistake(
@@ -140,6 +145,16 @@ POS_ENC = [
         "The values are right, but the table has an extra axis in front. It is plain (T, D), and "
         "broadcasts over the batch as it is.",
         {_TABLE: f"{_TABLE}[None]"},
+    ),
+    Mistake(
+        "degrees",
+        "The angles are converted as if they were degrees. They are radians already.",
+        {"(angles)": "(np.radians(angles))"},
+    ),
+    Mistake(
+        "first-pair-only",
+        "Only the first pair of columns is filled. Is `return` inside a loop?",
+        {_TABLE: f"{_TABLE} * (column < 2)"},
     ),
 ]
 

@@ -43,6 +43,17 @@ SPLIT_HEADS = [
         "A size is a float. `/` always gives one, even when it divides evenly; `//` gives an int.",
         {"//": "/"},
     ),
+    Mistake(
+        "tokens-split",
+        "The tokens are shared out among the heads. Each head should get every token, and a slice "
+        "of the columns.",
+        "return np.stack(np.split(x, n_heads, axis=1), axis=1)",
+    ),
+    Mistake(
+        "heads-in-batch",
+        "The heads are folded into the batch axis. Here B and h stay two axes.",
+        {_SWAP: f"{_SWAP}.reshape(B * n_heads, T, -1)"},
+    ),
 ]
 
 MERGE_HEADS = [
@@ -107,6 +118,7 @@ MHA_FORWARD = [
         "It applies a causal mask that nobody asked for. Only `mask` says what to hide.",
         {"V, mask)": "V, causal_mask(x.shape[1]))"},
         {"V, mask)": "V, causal_mask(x.shape[1]) if mask is None else mask)"},
+        {"V, mask)": "V, causal_mask(x.shape[1]) * (1 if mask is None else mask))"},
     ),
     Mistake(
         "no-output-projection",
@@ -126,6 +138,8 @@ MHA_FORWARD = [
         {f"@ W{part}": f"@ W{part}.T" for part in "qkvo"},
         {f"@ W{part}": f"@ W{part}.T" for part in "qkv"},
         *({f"@ W{part}": f"@ W{part}.T"} for part in "ko"),
+        {_OUTPUT: "Wo @ merge_heads(heads)"},
+        {f"x @ W{part}": f"W{part} @ x" for part in "qkv"},
     ),
     Mistake(
         "projection-reused",
@@ -232,5 +246,45 @@ MHA_FORWARD = [
         "The weights are averaged over the heads, or come from just one. Return those of every "
         "head, as (B, h, T, T).",
         *({"Wo, A": f"Wo, A{part}"} for part in (".mean(axis=1)", "[:, 0]", "[:, -1]")),
+    ),
+    Mistake(
+        "mask-inverted",
+        "The keys marked 1 end up hidden. Here 1 keeps and 0 hides, and `attention` takes the "
+        "mask just as it comes, not inverted or turned into numbers to add.",
+        {"V, mask)": "V, None if mask is None else mask == 0)"},
+    ),
+    Mistake(
+        "projected-while-split",
+        "A (D, D) matrix meets an array that is split into heads of width Dh. Project before "
+        "splitting, and apply `Wo` after merging.",
+        {_OUTPUT: "merge_heads(heads @ Wo)"},
+        {_OUTPUT: "heads @ Wo"},
+    ),
+    Mistake(
+        "results-unpacked-backwards",
+        "The weights are merged as if they were the heads' outputs. `attention` returns the "
+        "outputs first and the weights second.",
+        {"heads, A =": "A, heads ="},
+    ),
+    Mistake(
+        "pair-not-unpacked",
+        "A tuple is used as an array. `attention` returns two things, the outputs and the weights.",
+        *({_OUTPUT: f"(heads, A).{name}"} for name in ("shape", "transpose", "swapaxes")),
+    ),
+    Mistake(
+        "heads-for-weights",
+        "`Y` is right, but the second result is the heads' outputs. It should be the weights.",
+        {"Wo, A": "Wo, heads"},
+    ),
+    Mistake(
+        "no-max-shift",
+        "Large scores give NaN, as they do when `exp` is taken without a shift. Your `softmax` "
+        "task deals with that; call it.",
+        """
+        Q, K, V = (split_heads(x @ W, n_heads) for W in (Wq, Wk, Wv))
+        A = np.exp(Q @ K.swapaxes(-1, -2) / math.sqrt(Q.shape[-1])) * (1 if mask is None else mask)
+        A /= A.sum(-1, keepdims=True)
+        return merge_heads(A @ V) @ Wo, A
+        """,
     ),
 ]

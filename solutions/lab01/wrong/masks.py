@@ -15,6 +15,7 @@ CAUSAL_MASK = [
         "mask-inverted",
         "The mask is inside out: it marks the keys to hide. Here 1 keeps and 0 hides.",
         {_TRIANGLE: f"np.triu({_ONES}, 1)"},
+        f"return np.triu({_ONES}, 1)",
     ),
     Mistake(
         "upper-triangle",
@@ -42,6 +43,8 @@ CAUSAL_MASK = [
         _ADDITIVE,
         *({_TRIANGLE: f"np.where({_TRIANGLE}, 0, {fill})"} for fill in _FILLS),
         {_TRIANGLE: f"np.where({_TRIANGLE}, 1, -np.inf)"},
+        *({_TRIANGLE: f"np.where({_TRIANGLE}, 0, np.finfo(np.float{n}).min)"} for n in (32, 64)),
+        {_TRIANGLE: f"np.where({_TRIANGLE}, 1, -1e9)"},
     ),
     Mistake(
         "no-leading-axes",
@@ -50,6 +53,11 @@ CAUSAL_MASK = [
         {"[None, None]": ""},
         {"[None, None]": "[None]"},
         {"[None, None]": "[:, :, None, None]"},
+    ),
+    Mistake(
+        "nothing-hidden",
+        "The mask keeps every key, so each query can see the future.",
+        {"np.tril": ""},
     ),
 ]
 
@@ -130,5 +138,26 @@ PADDING_MASK = [
         "additive-mask",
         _ADDITIVE,
         *({_KEEP: f"np.where({_KEEP}, 0, {fill})"} for fill in _FILLS),
+    ),
+    Mistake(
+        "nothing-hidden",
+        "The mask keeps every key. If you assign to a slice, check that it is on the last of the "
+        "four axes.",
+        {_KEEP: "np.ones((len(lengths), T))"},
+    ),
+    Mistake(
+        "one-position-kept",
+        "Only the position at the end of each sentence is kept. All those before it are real "
+        "tokens too.",
+        {" < ": " + 1 == "},
+        {" < ": " == "},
+    ),
+    Mistake(
+        "first-sentence-only",
+        "Only the first sentence's row is filled in. Is `return` inside the loop?",
+        *(
+            {_KEEP: f"np.where(np.arange(len(lengths))[:, None], {rest}, {_KEEP})"}
+            for rest in (0, 1)
+        ),
     ),
 ]
