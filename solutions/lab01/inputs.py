@@ -29,9 +29,14 @@ def numbered(rng: Rng, *shape: int) -> Array:
 
 
 def far_apart_rows(rng: Rng) -> Array:
-    """Only each row's own maximum is a safe shift. float32 holds these quarters exactly."""
+    """Only each row's own maximum is a safe shift. float32 holds these halves exactly."""
     levels = [[1000, 1000, 1000], [-1000, -1000, -1000], [0, 0, -3000], [0, 0, 2000]]
-    return rng.choice(np.arange(-8, 9), (4, 3), replace=False) / 4 + levels
+    return rng.choice(np.arange(-8, 9), (4, 3), replace=False) / 2 + levels
+
+
+def gelu_bend(rng: Rng) -> Array:
+    """Values near -2, -1, 0, 1 and 2, where a mistyped constant shows most."""
+    return np.arange(-2, 3) + rng.integers(-20, 21, 5) / 100
 
 
 def qkv(rng: Rng, B: int, h: int, Tq: int, Tk: int, Dh: int) -> tuple[Array, Array, Array]:

@@ -15,6 +15,8 @@ lab = Lab("01", "block", "The Pre-LN block", reference=[block], quiz=QUIZ)
 
 # float32 rounds a score near 1000 by about 1e-4, and later steps enlarge that.
 _large_scores = partial(Case, rtol=5e-3, atol=5e-3)
+# A second layer adds up the errors of a GELU whose constants are rounded to four digits.
+_after_gelu = partial(Case, atol=6e-4)
 _SAME_SIZES = "the axes have equal sizes, so a mix-up raises no error"
 _HIDDEN_LEADS = "the scores are near ±1200, and the hidden key has the highest"
 
@@ -67,7 +69,7 @@ def layernorm_checks(rng: Rng) -> Checks:
     def case(*shape: int, scale: float = 1, eps: tuple[float, ...] = (), note: str = "") -> Case:
         x = readable(rng, *shape, limit=4) * scale
         if scale < 1:
-            x *= [[1], [0.3], [0]]
+            x[1], x[2] = 0.3 * x[1], 0
         gamma = rng.choice([-1.5, 0.4, 0.7, 1.3, 1.8, 2.5], shape[-1], replace=False)
         return Case(x, gamma, readable(rng, shape[-1]), *eps, note=note)
 
@@ -98,12 +100,10 @@ def layernorm_checks(rng: Rng) -> Checks:
     also_right=["return 0.5 * x * (1 + np.vectorize(math.erf)(x / math.sqrt(2)))"],
 )
 def gelu_checks(rng: Rng) -> Checks:
-    # A mistyped constant shows most near ±2.
-    spread = np.array([-2, -1, 0, 1, 2]) + rng.integers(-20, 21, 5) / 100
     wide = np.linspace(-7.5, 7.5, 24) + rng.uniform(-0.3, 0.3, 24)
     wide[12] = 0
     return {
-        "values near 0": [Case(spread)],
+        "values near 0": [Case(inputs.gelu_bend(rng))],
         "a wide range, in any shape": [Case(rng.permutation(wide).round(2).reshape(2, 3, 1, 4))],
     }
 
@@ -331,11 +331,15 @@ def mha_forward_checks(rng: Rng) -> Checks:
 def ffn_checks(rng: Rng) -> Checks:
     def case(B: int, T: int, D: int, F: int, note: str = "") -> Case:
         weights = [part.round(2) for part in samples.ffn_params(rng, D, F).values()]
-        return Case(2 * normal(rng, B, T, D), *weights, note=note)
+        return _after_gelu(2 * normal(rng, B, T, D), *weights, note=note)
 
+    identity = np.eye(5), np.zeros(5)
     small = [readable(rng, *shape) for shape in [(1, 2, 3), (3, 4), (4,), (4, 3), (3,)]]
     return {
-        "one sentence": [Case(*small, atol=3e-4)],
+        "one sentence": [
+            _after_gelu(*small),
+            Case(inputs.gelu_bend(rng)[None, None], *identity, *identity, note="only GELU acts"),
+        ],
         "a batch": [case(2, 3, 4, 9), case(4, 4, 4, 4, note=_SAME_SIZES)],
     }
 
@@ -357,7 +361,7 @@ def ffn_checks(rng: Rng) -> Checks:
 )
 def transformer_block_forward_checks(rng: Rng) -> Checks:
     def case(B: int, T: int, D: int, F: int, *rest: object, note: str = "") -> Case:
-        return Case(normal(rng, B, T, D), samples.block_params(rng, D, F), *rest, note=note)
+        return _after_gelu(normal(rng, B, T, D), samples.block_params(rng, D, F), *rest, note=note)
 
     x, params, mask = inputs.extreme_block(rng)
     return {
@@ -372,7 +376,7 @@ def transformer_block_forward_checks(rng: Rng) -> Checks:
             ),
         ],
         "very small and very large numbers": [
-            Case(*inputs.faint_block(rng), 2, note="the variances are close to eps"),
+            _after_gelu(*inputs.faint_block(rng), 2, note="the variances are close to eps"),
             _large_scores(x, params, 2, mask, note=_HIDDEN_LEADS),
         ],
     }

@@ -43,7 +43,8 @@ VARIANTS: dict[str, list[Rewrite]] = {
     "gelu": [
         "return x / 2 * (1 + np.tanh(0.7979 * (x + 0.04472 * x**3)))",
         "return x / (1 + np.exp(-2 * np.sqrt(2 / np.pi) * x * (1 + 0.044715 * x**2)))",
-        "return np.reshape([v * math.erfc(-v / 2**0.5) / 2 for v in x.flat], x.shape)",
+        "return np.reshape([v * math.erfc(-v / 1.414) / 2 for v in x.flat], x.shape)",
+        {"math.sqrt(2 / math.pi)": "0.7978", "0.044715": "0.04471"},
         {"0.044715": "0.0447", "math.pi": "3.1416"},
     ],
     "pos_enc": [
@@ -151,11 +152,11 @@ VARIANTS: dict[str, list[Rewrite]] = {
         "return np.array([[W2.T @ gelu(W1.T @ token + b1) + b2 for token in row] for row in x])",
         """
         z = x.dot(W1) + b1
-        return (z * (1 + np.vectorize(math.erf)(z / 1.4142)) / 2).dot(W2) + b2
+        return (z * (1 + np.vectorize(math.erf)(z / 1.414)) / 2).dot(W2) + b2
         """,
         """
         z = (x @ W1 + b1).astype(np.float32)
-        return 0.5 * z * (1 + np.tanh(0.7979 * (z + 0.0447 * z**3))) @ W2 + b2
+        return 0.5 * z * (1 + np.tanh(0.7978 * (z + 0.0447 * z**3))) @ W2 + b2
         """,
     ],
     "transformer_block_forward": [
@@ -178,7 +179,7 @@ VARIANTS: dict[str, list[Rewrite]] = {
         A = softmax(scores if attn_mask is None else scores - 1e4 * (attn_mask == 0))
         x = x + merge_heads(A @ V) @ attn["Wo"]
         z = norm(x, params["ln2"]) @ mlp["W1"] + mlp["b1"]
-        z = z * (1 + np.vectorize(math.erf)(z / math.sqrt(2))) / 2
+        z = z * (1 + np.vectorize(math.erf)(z / 1.414)) / 2
         return x + z @ mlp["W2"] + mlp["b2"], A
         """,
         {"    normed =": "    x = x.astype(np.float32)\n    normed ="},
