@@ -128,7 +128,7 @@ def test_functions_that_agree_on_another_convention_keep_the_later_points(judge,
 
 def test_an_earlier_labs_function_is_used_if_defined_and_costs_nothing_if_wrong(judge, reference):
     wrong = "def layernorm(x, gamma, beta, eps=1e-5):\n    return x"
-    assert judge("add_norm", reference("add_norm")).message == ""
+    assert judge("add_norm", reference("dropout"), reference("add_norm")).message == ""
     verdict = judge("add_norm", wrong, reference("add_norm"))
     assert verdict.status == "passed"
     assert "`layernorm`" in verdict.message

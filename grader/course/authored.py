@@ -5,6 +5,7 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -27,7 +28,7 @@ class AuthoredCourse(Course):
         self._packages: dict[str, str] = {}
         self._modules: dict[str, ModuleType] = {}
         for found in pkgutil.iter_modules(package.__path__):
-            if found.ispkg and (self.folder / found.name / "tasks.py").exists():
+            if found.ispkg and find_spec(f"solutions.{found.name}.tasks"):
                 lab = importlib.import_module(f"solutions.{found.name}.tasks").lab
                 self.authored[lab.id], self._packages[lab.id] = lab, found.name
         self.authored = dict(sorted(self.authored.items()))
@@ -79,7 +80,7 @@ class AuthoredCourse(Course):
 
     def _table(self, name: str, kind: str) -> Any:
         package = self._packages[self.functions[name].lab]
-        if not (self.folder / package / f"{kind}.py").exists():
+        if find_spec(f"solutions.{package}.{kind}") is None:
             return {}
         table = getattr(importlib.import_module(f"solutions.{package}.{kind}"), kind.upper())
         if unknown := table.keys() - self.labs[self.functions[name].lab].tasks:

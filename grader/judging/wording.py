@@ -98,7 +98,8 @@ def describe_case(info: FunctionInfo, case: KeyCase) -> str:
     values = arguments(case)
     if probe and len(names) < len(values):  # it passes them on as *args
         names = names[:-1] + info.parameters
-    short, long = [], []
+    short: list[str] = []
+    long = []
     for name, value in zip(names, values, strict=False):
         is_long = isinstance(value, np.ndarray | dict | list | tuple)
         by_keyword = not is_long or any("=" in each for each in short)
