@@ -1,0 +1,1 @@
+"""Measurements. Run each from the checkout: `python -m benchmarks.NAME --help`."""
