@@ -1,0 +1,156 @@
+"""Pretrained weights and their tokenizers, from Hugging Face or from a folder.
+
+The libraries for this are optional and slow to import, so each function imports its own.
+"""
+
+import json
+import warnings
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grader.arrays import Array
+from grader.results import InputError
+
+_CONFIG, _WEIGHTS, _TOKENIZER, _VOCABULARY = _FILES = (
+    "config.json",
+    "model.safetensors",
+    "tokenizer.json",
+    "vocab.txt",
+)
+_LIBRARIES = ("huggingface_hub", "ml_dtypes", "safetensors", "tokenizers")
+
+# For each kind of model: the prefix of its tensor names, and the settings that the labs build in.
+_KINDS: dict[str, tuple[str, dict[str, Any]]] = {
+    "gpt2": ("transformer.", {"activation_function": "gelu_new", "layer_norm_epsilon": 1e-5}),
+    "distilbert": (
+        "distilbert.",
+        {"architectures": ["DistilBertForSequenceClassification"], "activation": "gelu"},
+    ),
+    "llama": (
+        "model.",
+        {"tie_word_embeddings": True, "rms_norm_eps": 1e-5, "rope_scaling": None},
+    ),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Checkpoint:
+    config: dict[str, Any]
+    tensors: dict[str, Array]  # float32, named without the model's prefix
+    tokenizer: Any
+
+    def encode(self, text: str, room: int = 0) -> Array:
+        """The ids of `text`, as long as `room` more tokens fit after them."""
+        ids = self.tokenizer.encode(text).ids
+        limit = self.config.get("n_positions") or self.config["max_position_embeddings"]
+        if not ids:
+            raise InputError("The text is empty. The model needs at least one token to start from.")
+        if len(ids) + room > limit:
+            more = f" and {room} new ones" if room else ""
+            raise InputError(f"{len(ids)} tokens{more} do not fit: the model takes {limit}.")
+        return np.array(ids)
+
+    def decode(self, ids: Any) -> str:
+        return str(self.tokenizer.decode([int(each) for each in ids]))
+
+
+def load_checkpoint(source: str | Path, kind: str) -> Checkpoint:
+    """`source` is a folder, or a name on Hugging Face. `kind` is gpt2, distilbert or llama."""
+    if missing := [name for name in _LIBRARIES if not find_spec(name)]:
+        raise InputError(f"Run `%pip install {' '.join(missing)}` in a cell, then try again.")
+    folder = Path(source).expanduser()
+    if not folder.is_dir():
+        folder = _download(str(source))
+    if lacking := _lacking(folder):
+        raise InputError(f"{source} has no {' and no '.join(lacking)}.")
+    config = _read(_read_config, folder / _CONFIG)
+    prefix, settings = _KINDS[kind]
+    for key, value in ({"model_type": kind} | settings).items():
+        if config.get(key) != value:
+            raise InputError(
+                f"{source} is not a model that this lab builds: its {_CONFIG} has "
+                f"{key} = {config.get(key)!r}, where the lab needs {value!r}."
+            )
+    words = folder / (_TOKENIZER if (folder / _TOKENIZER).is_file() else _VOCABULARY)
+    tokenizer = _read(_read_tokenizer, words)
+    tensors = _read(_read_tensors, folder / _WEIGHTS)
+    return Checkpoint(config, {k.removeprefix(prefix): v for k, v in tensors.items()}, tokenizer)
+
+
+def _lacking(folder: Path) -> list[str]:
+    choices = [[_CONFIG], [_WEIGHTS], [_TOKENIZER, _VOCABULARY]]
+    return [" or ".join(each) for each in choices if not any((folder / n).is_file() for n in each)]
+
+
+def _download(name: str) -> Path:
+    """Uses the network only if the files are not in Hugging Face's cache on this computer."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "IProgress not found")  # a text bar will do
+        import huggingface_hub as hub
+        from huggingface_hub import errors
+
+        try:
+            cached = hub.try_to_load_from_cache(name, _WEIGHTS)
+            if isinstance(cached, str) and not _lacking(Path(cached).parent):
+                return Path(cached).parent
+            size = hub.get_hf_file_metadata(hub.hf_hub_url(name, _WEIGHTS)).size or 0
+            print(f"Downloading {name}: {size / 1e6:.0f} MB, this time only.", flush=True)
+            return Path(hub.snapshot_download(name, allow_patterns=list(_FILES)))
+        except (errors.HFValidationError, errors.RepositoryNotFoundError) as error:
+            raise InputError(
+                f"{name} is neither a folder nor a public model on Hugging Face."
+            ) from error
+        except Exception as error:  # each version of the client has its own network errors
+            raise InputError(
+                f"Could not download {name} ({type(error).__name__}: {str(error).strip():.150}). "
+                "If you are offline, connect and run this cell again. Or fetch "
+                f"{_CONFIG}, {_WEIGHTS} and {_TOKENIZER} (or {_VOCABULARY}) from "
+                f"https://huggingface.co/{name} on another computer, and give their folder in "
+                "place of the name. The checks need no download."
+            ) from error
+
+
+def _read(reader: Any, path: Path) -> Any:
+    try:
+        return reader(path)
+    except Exception as error:  # tokenizers raises plain Exception
+        raise InputError(f"Cannot read {path}: {error}. Fetch that file again.") from error
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    config: dict[str, Any] = json.loads(path.read_bytes())
+    if rope := config.get("rope_parameters"):  # where transformers 5 saves these two
+        scaling = None if rope["rope_type"] == "default" else rope
+        config |= {"rope_theta": rope["rope_theta"], "rope_scaling": scaling}
+    return config
+
+
+def _read_tokenizer(path: Path) -> Any:
+    from tokenizers import BertWordPieceTokenizer, Tokenizer
+
+    is_json = path.name == _TOKENIZER
+    tokenizer = Tokenizer.from_file(str(path)) if is_json else BertWordPieceTokenizer(str(path))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def _read_tensors(path: Path) -> dict[str, Array]:
+    import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
+    from safetensors import safe_open
+
+    with safe_open(path, "numpy") as file:
+        names = file.keys()
+    tensors = {}
+    for name in names:
+        # Opened anew each time, or the whole mapped file would sit in memory beside its copy.
+        with safe_open(path, "numpy") as file:
+            tensor = file.get_tensor(name)
+        # `x @ W` is fastest when W's rows are contiguous. Only GPT-2's c_ layers are used as
+        # stored; the other matrices are used transposed.
+        tensors[name] = np.asarray(tensor, np.float32, order="C" if ".c_" in name else "F")
+    return tensors

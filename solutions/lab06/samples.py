@@ -1,0 +1,103 @@
+"""Tiny random checkpoints, parameters and distributions."""
+
+import numpy as np
+
+from grader.arrays import Array, Params, Rng
+from solutions.samples import encoder_layer_params, norm_params
+
+POSITIONS = 9
+
+
+def _checkpoint(rng: Rng, shapes: dict[str, tuple[int, ...]]) -> dict[str, Array]:
+    names = list(shapes)
+    return {names[at]: rng.normal(size=shapes[names[at]]) for at in rng.permutation(len(names))}
+
+
+def gpt2_tensors(rng: Rng, n_layers: int, D: int, F: int) -> dict[str, Array]:
+    shapes = {"wte.weight": (7, D), "wpe.weight": (6, D), "ln_f.weight": (D,), "ln_f.bias": (D,)}
+    parts = {
+        "ln_1": (D,),
+        "attn.c_attn": (D, 3 * D),
+        "attn.c_proj": (D, D),
+        "ln_2": (D,),
+        "mlp.c_fc": (D, F),
+        "mlp.c_proj": (F, D),
+    }
+    for i in range(n_layers):
+        shapes[f"h.{i}.attn.bias"] = (1, 1, 6, 6)
+        for part, shape in parts.items():
+            shapes |= {f"h.{i}.{part}.weight": shape, f"h.{i}.{part}.bias": shape[-1:]}
+    return _checkpoint(rng, shapes)
+
+
+def distilbert_tensors(rng: Rng, n_layers: int, D: int, F: int, C: int) -> dict[str, Array]:
+    parts = {"embeddings.LayerNorm": (D,), "pre_classifier": (D, D), "classifier": (C, D)}
+    layer = {f"attention.{part}_lin": (D, D) for part in ("q", "k", "v", "out")} | {
+        "sa_layer_norm": (D,),
+        "ffn.lin1": (F, D),
+        "ffn.lin2": (D, F),
+        "output_layer_norm": (D,),
+    }
+    for i in range(n_layers):
+        parts |= {f"transformer.layer.{i}.{part}": shape for part, shape in layer.items()}
+    shapes: dict[str, tuple[int, ...]] = {
+        "embeddings.word_embeddings.weight": (7, D),
+        "embeddings.position_embeddings.weight": (6, D),
+    }
+    for part, shape in parts.items():
+        shapes |= {f"{part}.weight": shape, f"{part}.bias": shape[:1]}
+    return _checkpoint(rng, shapes)
+
+
+def spread(rng: Rng, *shape: int) -> Array:
+    """Random vectors that are never near constant, so that a norm does not magnify rounding."""
+    x = rng.normal(size=shape)
+    x -= x.mean(axis=-1, keepdims=True)
+    return x / x.std(axis=-1, keepdims=True) + rng.normal(0, 0.3, (*shape[:-1], 1))
+
+
+def quiet_block(rng: Rng, D: int, F: int) -> Params:
+    """A block that adds little to its input, so that a small input shows eps in both norms."""
+    block = encoder_layer_params(rng, D, F)
+    for part, key in (("attn", "Wo"), ("attn", "bo"), ("ffn", "W2"), ("ffn", "b2")):
+        block[part][key] *= 0.002
+    return block
+
+
+def gpt2_model(rng: Rng, n_layers: int, V: int, D: int, F: int, quiet: bool = False) -> Params:
+    size, block = (0.002, quiet_block) if quiet else (1, encoder_layer_params)
+    return {
+        "wte": size * rng.normal(size=(V, D)),
+        "wpe": size * rng.normal(size=(POSITIONS, D)),
+        "blocks": [block(rng, D, F) for _ in range(n_layers)],
+        "ln_f": norm_params(rng, D),
+    }
+
+
+def token_ids(rng: Rng, B: int, T: int, V: int) -> Array:
+    """Includes id 0, which is no padding here, and a repeat if there are more than V."""
+    return rng.permutation(np.arange(B * T) % V).reshape(B, T)
+
+
+def kv_cache(rng: Rng, B: int, h: int, T: int, Dh: int) -> tuple[Array, Array]:
+    return rng.normal(size=(B, h, T, Dh)), rng.normal(size=(B, h, T, Dh))
+
+
+def shuffled(rng: Rng, ranked: list[float]) -> Array:
+    """Five or more falling values, in an order that sorting or unsorting wrongly will not keep.
+
+    The ranks are dealt along a cycle through all places, which is never its own inverse.
+    """
+    n = len(ranked)
+    while True:
+        cycle = rng.permutation(n)
+        rank = np.empty(n, int)
+        rank[cycle] = np.roll(cycle, 1)
+        if 1 < rank.argmin() < n - 1 and rank[0] > 2:
+            return np.array(ranked)[rank]
+
+
+def distribution(rng: Rng, ranked: list[float]) -> Array:
+    """Close to `ranked`, shuffled. Each partial sum moves by 0.004 at most."""
+    probs = shuffled(rng, ranked) * rng.uniform(0.993, 1.007, len(ranked))
+    return probs / probs.sum()

@@ -1,0 +1,1 @@
+"""Lab 07: a modern language model."""

@@ -1,0 +1,441 @@
+"""Known mistakes in the parts of a modern model."""
+
+from grader.authoring import Mistake
+
+_MEAN = "(x * x).mean(axis=-1, keepdims=True)"
+_ROOT = "np.sqrt(mean_square + eps)"
+_RATES = "theta ** (-np.arange(half) / half)"
+_TURNED = "[a * cos - b * sin, a * sin + b * cos]"
+_JOINED = f"np.concatenate({_TURNED}, axis=-1)"
+_INTERLEAVED = f"np.stack({_TURNED}, axis=-1).reshape(x.shape)"
+_HALVES, _NEIGHBOURS = "x[..., :half], x[..., half:]", "x[..., 0::2], x[..., 1::2]"
+_SIGMOID = "0.5 * (1 + np.tanh(gate / 2))"
+_GATED = "gate * sigmoid * (x @ W_up)"
+_NEW_TOP = "np.maximum(top, scores.max(axis=-1, keepdims=True))"
+_BLOCKS = "range(0, Tk, block_size)"
+_VISIBLE = "np.arange(start, stop) <= positions"
+_SCORES = "Q @ K[:, :, start:stop].swapaxes(-1, -2) / math.sqrt(Dh)"
+_REPEATED, _TILED = "np.repeat(M, group, 1)", "np.tile(M, (1, group, 1, 1))"
+
+
+def _shared(keys: str, values: str, group: str = "h // h_kv") -> str:
+    """Grouped attention that first makes h heads of K and of V, each from an expression in M."""
+    return f"""
+        h, h_kv = Q.shape[1], K.shape[1]
+        group = {group}
+        return attention(Q, {keys.replace("M", "K")}, {values.replace("M", "V")}, mask)
+        """
+
+
+MISTAKES = {
+    "rmsnorm": [
+        Mistake(
+            "mean-subtracted",
+            "The mean is subtracted, as in LayerNorm. RMSNorm only rescales.",
+            "return layernorm(x, gamma, 0, eps)",
+            {"gamma * x": "gamma * (x - x.mean(axis=-1, keepdims=True))"},
+        ),
+        Mistake(
+            "variance-used",
+            "It divides by the standard deviation, which is measured from the mean. The root mean "
+            "square is measured from 0.",
+            {_MEAN: "x.var(axis=-1, keepdims=True)"},
+        ),
+        Mistake(
+            "sum-not-mean",
+            "It divides by the vector's length: the squares are summed, not averaged.",
+            {".mean(": ".sum("},
+            {".mean(": ".sum(", _ROOT: "(np.sqrt(mean_square) + eps)"},
+        ),
+        Mistake(
+            "square-of-mean",
+            "It averages first and squares afterwards. Square each entry first.",
+            {_MEAN: "x.mean(axis=-1, keepdims=True) ** 2"},
+        ),
+        Mistake("no-root", "The square root is missing.", {_ROOT: "(mean_square + eps)"}),
+        Mistake(
+            "eps-outside-root",
+            "eps is added after the square root. It belongs inside.",
+            {_ROOT: "(np.sqrt(mean_square) + eps)"},
+        ),
+        Mistake("no-eps", "eps is never added, so a zero vector would give NaN.", {" + eps": ""}),
+        Mistake(
+            "eps-fixed",
+            "It uses a fixed eps instead of the argument.",
+            {"+ eps": "+ 1e-5"},
+            {"+ eps": "+ 1e-6"},
+        ),
+        Mistake("wrong-default-eps", "The default eps is not 1e-5.", {"eps=1e-05": "eps=1e-6"}),
+        Mistake("no-gamma", "The result is never multiplied by gamma.", {"gamma * x": "x"}),
+        Mistake(
+            "gamma-before-norm",
+            "Gamma is applied before the root mean square is measured. It scales the result.",
+            {"(x * x)": "(x * x * gamma * gamma)"},
+        ),
+        Mistake(
+            "wrong-axis",
+            "The mean square is not taken over each vector on the last axis alone.",
+            *({"axis=-1": f"axis={axis}"} for axis in (None, 0, 1, 2)),
+        ),
+        Mistake(
+            "no-keepdims",
+            "The averaged axis is dropped, so the result no longer lines up with x.",
+            {", keepdims=True": ""},
+        ),
+    ],
+    "rope": [
+        Mistake(
+            "neighbours-paired",
+            "It pairs neighbouring columns, 2i and 2i + 1, as the RoPE paper does. These weights "
+            "pair column i with column i + Dh/2.",
+            {_HALVES: _NEIGHBOURS, _JOINED: _INTERLEAVED},
+            {_HALVES: _NEIGHBOURS},
+        ),
+        Mistake(
+            "output-interleaved",
+            "The turned halves are interleaved. Each number should go back to its own column.",
+            {_JOINED: _INTERLEAVED},
+        ),
+        Mistake(
+            "angles-interleaved",
+            "The two columns of a pair get different angles: the rates are spread as 0, 0, 1, 1, "
+            "where halves need 0, 1, 0, 1.",
+            {_JOINED: "x * cos.repeat(2, -1) + np.concatenate([-b, a], -1) * sin.repeat(2, -1)"},
+        ),
+        Mistake(
+            "turned-backwards",
+            "The pairs turn the wrong way: the minus sign is on the other sine.",
+            {_TURNED: "[a * cos + b * sin, b * cos - a * sin]"},
+        ),
+        Mistake(
+            "not-a-rotation",
+            "The signs do not make a rotation, so vectors change length. Exactly one of the four "
+            "products is subtracted.",
+            {"cos - b": "cos + b"},
+            {"a * sin + b": "-a * sin + b"},
+        ),
+        Mistake(
+            "sin-cos-swapped",
+            "Sine and cosine are swapped, in one half or both. Position 0 should change nothing.",
+            {"cos, sin =": "sin, cos ="},
+            {"a * sin + b * cos": "a * cos + b * sin"},
+        ),
+        Mistake(
+            "half-overwritten",
+            "The second half is computed from the first half's new values. Both need the old ones.",
+            {_TURNED: "[a := a * cos - b * sin, a * sin + b * cos]"},
+        ),
+        Mistake(
+            "exponent-halved",
+            "The rates fall too slowly: the exponent is -i/Dh, where it should be -2i/Dh.",
+            {"/ half)": "/ half / 2)"},
+        ),
+        Mistake(
+            "exponent-doubled",
+            "The rates fall too fast: the factor 2 in -2i/Dh is applied twice.",
+            {"/ half)": "/ half * 2)"},
+        ),
+        Mistake(
+            "exponent-sign",
+            "The rates rise instead of falling: the exponent has the wrong sign.",
+            {"(-np.arange": "(np.arange"},
+        ),
+        Mistake(
+            "exponent-floored",
+            "The exponent is rounded to a whole number by `//`.",
+            {"/ half)": "// half)"},
+            {_RATES: "np.ones(half)"},
+        ),
+        Mistake(
+            "positions-ignored",
+            "It counts the rows from 0 and ignores `positions`, which start later with a cache.",
+            {"positions[:, None]": "np.arange(x.shape[2])[:, None]"},
+        ),
+        Mistake(
+            "positions-assumed-consecutive",
+            "It counts on from the first position. Each row has its own entry in `positions`.",
+            {"positions[:, None]": "(positions[0] + np.arange(x.shape[2]))[:, None]"},
+        ),
+        Mistake(
+            "theta-fixed",
+            "It uses a fixed base instead of `theta`.",
+            {"theta **": "1e4 **"},
+            {"theta **": "1e5 **"},
+        ),
+        Mistake(
+            "width-from-all-heads",
+            "The exponent is divided by the width of all heads together. RoPE works within a head.",
+            {"/ half)": "/ half / x.shape[1])"},
+        ),
+    ],
+    "swiglu": [
+        Mistake(
+            "gate-and-up-swapped",
+            "silu is applied to the `W_up` branch. It belongs on the `W_gate` branch.",
+            {"(x @ W_up)": "(x @ W_gate)", "= x @ W_gate": "= x @ W_up"},
+        ),
+        Mistake(
+            "sigmoid-gate",
+            "The gate is sigmoid(z) alone. silu multiplies that by z.",
+            {"gate * sigmoid": "sigmoid"},
+        ),
+        Mistake(
+            "wrong-activation",
+            "The gate goes through GELU or ReLU, not silu.",
+            {"gate * sigmoid": "gelu(gate)"},
+            {"gate * sigmoid": "relu(gate)"},
+        ),
+        Mistake(
+            "sigmoid-sign",
+            "The sigmoid is mirrored: it should approach 1 for large z, not 0.",
+            {_SIGMOID: "1 / (1 + np.exp(gate))"},
+        ),
+        Mistake(
+            "sigmoid-overflows",
+            "exp overflows for large gates, and infinity over infinity (or times 0) is NaN.",
+            {_SIGMOID: "np.exp(gate) / (1 + np.exp(gate))"},
+        ),
+        Mistake(
+            "tanh-not-halved",
+            "The sigmoid is too steep. Its tanh form takes z / 2.",
+            {"gate / 2": "gate"},
+        ),
+        Mistake(
+            "branches-added",
+            "The two branches are added. A gate multiplies.",
+            {"sigmoid * (x": "sigmoid + (x"},
+        ),
+        Mistake(
+            "no-up-branch",
+            "The `W_up` branch is never used.",
+            {" * (x @ W_up)": ""},
+            {"(x @ W_up)": "gate"},
+        ),
+        Mistake(
+            "silu-after-product",
+            "silu is applied to the product of the two branches. It applies to the gate alone.",
+            {"x @ W_gate": "(x @ W_gate) * (x @ W_up)", _GATED: "gate * sigmoid"},
+        ),
+        Mistake(
+            "no-activation", "The gate goes through no activation.", {"gate * sigmoid": "gate"}
+        ),
+    ],
+    "grouped_query_attention": [
+        Mistake(
+            "heads-tiled",
+            "Key or value heads are dealt out in turn (0, 1, 0, 1). Neighbouring query heads "
+            "should share (0, 0, 1, 1).",
+            _shared(_TILED, _TILED),
+            _shared(_TILED, _REPEATED),
+            _shared(_REPEATED, _TILED),
+        ),
+        Mistake(
+            "first-head-for-all",
+            "Every query head uses key and value head 0.",
+            _shared("M[:, :1]", "M[:, :1]"),
+        ),
+        Mistake(
+            "heads-not-shared",
+            "The keys or values are never brought to h heads.",
+            _shared("M", "M"),
+            _shared(_REPEATED, "M"),
+        ),
+        Mistake(
+            "repeated-on-wrong-axis",
+            "The copies are made along another axis than that of the heads.",
+            *(_shared(*[f"np.repeat(M, group, {axis})"] * 2) for axis in (0, 2)),
+        ),
+        Mistake(
+            "wrong-group-size",
+            "The size of a group is wrong. It is the number of query heads for each key head.",
+            *(
+                _shared(_REPEATED, _REPEATED, group)
+                for group in ("h_kv", "h", "h_kv // h", "2", "3")
+            ),
+        ),
+        Mistake("mask-not-passed", "The mask is never applied.", {"V, mask)": "V)"}),
+    ],
+    "online_softmax_step": [
+        Mistake(
+            "total-not-rescaled",
+            "The old total is not moved to the new top, so the sums no longer fit together.",
+            {"total * shrink": "total"},
+        ),
+        Mistake(
+            "weighted-not-rescaled",
+            "The old weighted sum is not moved to the new top. It needs the same factor as total.",
+            {"weighted * shrink": "weighted"},
+        ),
+        Mistake(
+            "nothing-rescaled",
+            "The old sums are not moved to the new top. Is the old top overwritten before the "
+            "factor is computed?",
+            {" * shrink": ""},
+        ),
+        Mistake(
+            "rescaled-wrong-way",
+            "The old sums grow when the top rises. They should shrink.",
+            {"top - new_top": "new_top - top"},
+        ),
+        Mistake(
+            "rescaled-without-exp",
+            "The old sums are multiplied by a difference or ratio of tops, not by its exp.",
+            {"np.exp(top - new_top)": "top - new_top"},
+            {"np.exp(top - new_top)": "top / new_top"},
+        ),
+        Mistake(
+            "exps-divided",
+            "It takes exp of the tops or scores themselves, which overflows. Subtract first.",
+            {"np.exp(top - new_top)": "np.exp(top) / np.exp(new_top)"},
+            {"np.exp(scores - new_top)": "np.exp(scores) / np.exp(new_top)"},
+        ),
+        Mistake(
+            "new-block-rescaled",
+            "The factor is applied to this block's terms too. They already use the new top.",
+            {"np.exp(scores - new_top)": "np.exp(scores - new_top) * shrink"},
+        ),
+        Mistake(
+            "old-top-forgotten",
+            "The new top is this block's largest score, even where an earlier one was larger.",
+            {_NEW_TOP: "scores.max(axis=-1, keepdims=True)"},
+        ),
+        Mistake(
+            "one-top-for-all",
+            "The largest score is taken over all queries. Each query has its own.",
+            {"scores.max(axis=-1, keepdims=True)": "scores.max()"},
+        ),
+        Mistake(
+            "exps-from-wrong-top",
+            "This block's scores are not measured from the new top, so they do not fit the sums.",
+            {"scores - new_top": "scores - top"},
+            {"scores - new_top": "scores - scores.max(axis=-1, keepdims=True)"},
+            {"scores - new_top": "scores"},
+        ),
+        Mistake(
+            "old-top-returned",
+            "It returns the old top, though the sums are measured from the new one.",
+            {"return new_top": "return top"},
+        ),
+        Mistake(
+            "divided-too-early",
+            "Something is already divided by a total. That happens once, after the last block.",
+            {"new_total, new_weighted": "new_total, new_weighted / new_total"},
+            {"exps @ V": "softmax(scores) @ V"},
+            {"exps @ V": "exps @ V / new_total"},
+            {"weighted * shrink + exps @ V": "(weighted * total * shrink + exps @ V) / new_total"},
+        ),
+        Mistake(
+            "old-sums-dropped",
+            "A returned sum covers only this block. The earlier keys are lost.",
+            {"total * shrink + ": ""},
+            {"weighted * shrink + ": ""},
+            {"total * shrink + ": "", "weighted * shrink + ": ""},
+        ),
+        Mistake(
+            "hidden-block-gives-nan",
+            "The block's own largest score is subtracted. When all its keys are hidden, that is "
+            "-inf minus -inf, which is NaN.",
+            {"scores - new_top": "scores - (own := scores.max(-1)[..., None]) + (own - new_top)"},
+        ),
+    ],
+    "blocked_attention": [
+        Mistake(
+            "whole-table",
+            "The values are right, but memory grows with Tq x Tk: all the scores, or a mask for "
+            "them, exist at one time.",
+            "return attention(Q, K, V, cache_mask(Q.shape[2], K.shape[2]) if causal else None)[0]",
+            {_SCORES: "(Q @ K.swapaxes(-1, -2))[..., start:stop] / math.sqrt(Dh)"},
+        ),
+        Mistake(
+            "whole-mask",
+            "The values are right, but with `causal` memory grows with Tq x Tk. Build the mask for "
+            "one block at a time, not as a slice of the whole.",
+            {_VISIBLE: "cache_mask(Tq, Tk)[..., start:stop]"},
+            {
+                "    for start": "    mask = causal and cache_mask(Tq, Tk)\n    for start",
+                _VISIBLE: "mask[..., start:stop]",
+            },
+        ),
+        Mistake(
+            "last-block-dropped",
+            "The keys of the last, shorter block are left out.",
+            {_BLOCKS: "range(0, Tk - block_size + 1, block_size)"},
+        ),
+        Mistake(
+            "last-block-mask-too-wide",
+            "The mask of the last block has block_size columns, though fewer keys are left.",
+            {"min(start + block_size, Tk)": "start + block_size"},
+        ),
+        Mistake(
+            "blocks-overlap",
+            "The blocks start one key apart, so keys are counted several times.",
+            {_BLOCKS: "range(Tk)"},
+        ),
+        Mistake(
+            "keys-counted-by-queries",
+            "The loop runs over the number of queries. It is the keys that come in blocks.",
+            {_BLOCKS: "range(0, Tq, block_size)"},
+        ),
+        Mistake(
+            "never-divided",
+            "The weighted sum is returned without dividing by the total.",
+            {"weighted / total": "weighted"},
+        ),
+        Mistake(
+            "scores-not-scaled",
+            "The scores are not divided by the square root of Dh.",
+            *({" / math.sqrt(Dh)": scale} for scale in ("", " / Dh", " / math.sqrt(block_size)")),
+        ),
+        Mistake(
+            "top-starts-at-zero",
+            "The running top starts at 0, so when all scores are very negative every exp is 0. "
+            "It should start below any score.",
+            {"-np.inf, Q.dtype": "0, Q.dtype"},
+        ),
+        Mistake(
+            "softmax-in-each-block",
+            "Each block gets a softmax of its own, and the results are added or averaged. One "
+            "softmax must cover all the keys.",
+            *(
+                {
+                    "top, total, weighted = online": "total, weighted = total + 1, weighted + "
+                    "softmax(np.maximum(scores, -1e9)) @ V[:, :, start:stop]  # ",
+                    "weighted / total": result,
+                }
+                for result in ("weighted", "weighted / total")
+            ),
+        ),
+        Mistake("causal-ignored", "`causal=True` hides nothing.", {"if causal": "if False"}),
+        Mistake(
+            "always-causal",
+            "Later keys are hidden even when `causal` is False or left out.",
+            {"if causal": "if True"},
+            {"if causal": "if True", "scores, -np.inf": "scores, -1e9"},
+        ),
+        Mistake(
+            "mask-anchored-top-left",
+            "The mask puts the first query at position 0. The queries are the last Tq positions.",
+            {"np.arange(Tk - Tq, Tk)": "np.arange(Tq)"},
+        ),
+        Mistake(
+            "mask-ignores-block-start",
+            "Every block is masked as if it stood at the start, or at the end, of the keys. Its "
+            "mask depends on where it begins.",
+            {"np.arange(start, stop)": "np.arange(stop - start)"},
+            {_VISIBLE: "np.tri(Tq, stop - start)"},
+            {_VISIBLE: "cache_mask(Tq, stop - start)"},
+            {_VISIBLE: "cache_mask(Tq, stop - start)", "scores, -np.inf": "scores, -1e9"},
+        ),
+        Mistake(
+            "own-key-hidden",
+            "Each query sees one key too few: its own is hidden.",
+            {"<= positions": "< positions"},
+            {"<= positions": "< positions", "scores, -np.inf": "scores, -1e9"},
+        ),
+        Mistake(
+            "hidden-scores-zero",
+            "Hidden keys get the score 0, which still earns them weight.",
+            {"scores, -np.inf": "scores, 0"},
+        ),
+    ],
+}
