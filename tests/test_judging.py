@@ -49,6 +49,11 @@ def altered(course):
         ("ffn", "return r, r", "wrong-structure", "a tuple of 2"),
         ("ffn", "return 'text'", "wrong-structure", "the str"),
         ("ffn", "return (part for part in r)", "wrong-structure", "a generator"),
+        ("ffn", "return r - 2", "constant-offset", "the right value -2"),
+        ("ffn", "return r[..., ::-1]", "misplaced-values", "wrong places"),
+        ("ffn", "return r.round(2)", "nearly-right", "under 1%"),
+        ("attention", "return np.sin(r[0]), r[1]", None, "Right in every case: `A`"),
+        ("attention", "return r[::-1]", "swapped-outputs", "(A, O), not (O, A)"),
         ("ffn", "return r + np.sin(r)", None, "cause unknown"),
         (
             "attention",

@@ -8,10 +8,19 @@ import numpy as np
 
 from grader.judging.attempt import Attempt, Miss
 from grader.judging.compare import Difference
-from grader.judging.findings import changed_argument, general_finding
+from grader.judging.findings import general_finding
+from grader.judging.findings.conditions import changed_argument
 from grader.judging.known import recognise_mistake
 from grader.judging.subject import Subject
-from grader.judging.wording import LINE_WIDTH, brief, compare_window, describe_case, listed, name_in
+from grader.judging.wording import (
+    LINE_WIDTH,
+    brief,
+    compare_window,
+    describe_case,
+    listed,
+    name_in,
+    probe_of,
+)
 from grader.results import Comparison, Verdict
 from grader.running.outcome import Failure
 
@@ -42,7 +51,7 @@ def diagnose(attempt: Attempt, subject: Subject, called: Collection[str]) -> Ver
     elif failure:
         words = describe_raised(failure, subject)
     elif not words:
-        words = f"Wrong values in {_wrong_outputs(attempt, shown)}; cause unknown."
+        words = f"Wrong values in {_wrong_outputs(attempt, shown)}; cause unknown.{_right_outputs(attempt)}"
     elif len(info.returns) > 1 or any(len(each.path) > 0 for each in shown.differences):
         evidence.append(f"Wrong here: {_wrong_outputs(attempt, shown)}.")
     if attempt.changed and mistake != "changed-argument" and (also := changed_argument(attempt)):
@@ -125,6 +134,17 @@ def show_line(failure: Failure, subject: Subject) -> str:
 def _wrong_outputs(attempt: Attempt, miss: Miss) -> str:
     names = [name_in(attempt.info, miss.case, each.path) for each in miss.differences]
     return listed([f"`{name}`" for name in dict.fromkeys(names)])
+
+
+def _right_outputs(attempt: Attempt) -> str:
+    """A clue for when there is no cause to give."""
+    names = list(attempt.info.returns)
+    plain = [miss for miss in attempt.misses if not miss.case.measure and not probe_of(miss.case)]
+    wrong = {each.path[:1] for miss in plain for each in miss.differences}
+    right = [f"`{name}`" for position, name in enumerate(names) if (position,) not in wrong]
+    if len(names) < 2 or len(plain) < len(attempt.misses) or not right:
+        return ""
+    return f" Right in every case: {listed(right)}."
 
 
 def _telling(miss: Miss) -> list[Difference]:
