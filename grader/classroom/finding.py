@@ -15,6 +15,7 @@ from grader.classroom.archives import (
     member_problem,
     open_zip,
 )
+from grader.classroom.output import FEEDBACK, STATE
 from grader.results import InputError
 
 MAX_ENTRIES = 200_000
@@ -60,8 +61,9 @@ def stem(name: str) -> str:
     return _ENDING.sub("", name) or name
 
 
-def find_entries(submissions: Path, passed_over: Collection[Path] = ()) -> list[Entry]:
-    finder = _Finder({str(path.resolve()) for path in passed_over})
+def find_entries(submissions: Path, ours: Collection[Path] = ()) -> list[Entry]:
+    """`ours` are the instructor's own files and output folder, which may lie among the rest."""
+    finder = _Finder({str(path.resolve()) for path in ours})
     path, name = str(submissions.resolve()), _readable(submissions.name)
     try:
         if submissions.is_dir():
@@ -86,9 +88,9 @@ class _TooMany(Exception):
 
 
 class _Finder:
-    def __init__(self, passed_over: set[str]) -> None:
+    def __init__(self, ours: set[str]) -> None:
         self.entries: list[Entry] = []
-        self._passed_over, self._seen = passed_over, 0
+        self._ours, self._seen = ours, 0
 
     def _count(self, more: int) -> None:
         self._seen += more
@@ -96,16 +98,26 @@ class _Finder:
             raise _TooMany(f"It holds more than the limit of {MAX_ENTRIES:,} files and folders.")
 
     def folder(self, path: str, parts: Parts) -> None:
+        start = len(self.entries)
         self.entries.append(Entry((*parts, ""), "other"))
         with os.scandir(path) as listing:
             for child in listing:
                 self._count(1)
-                if not _CLUTTER.fullmatch(child.name) and child.path not in self._passed_over:
+                if not _CLUTTER.fullmatch(child.name):
                     self._child(child, (*parts, _readable(child.name)))
+        # A folder of results is no student, but a notebook in it must not go missing.
+        if path in self._ours or os.path.isdir(os.path.join(path, STATE)):
+            self.entries[start:] = [
+                it
+                for it in self.entries[start:]
+                if it.kind != "other" or it.parts[len(parts) : -1] not in ((), (FEEDBACK,))
+            ]
 
     def _child(self, child: os.DirEntry[str], parts: Parts) -> None:
         location = Location(child.path)
         try:
+            if child.path in self._ours and child.is_file():
+                return
             if child.is_symlink():
                 self.add(parts, location, LINK)
             elif child.is_file():

@@ -1,6 +1,7 @@
 """Whose file is it? By the platform's id, else by its folder, else by its stem."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,12 +11,12 @@ from grader.classroom.finding import Entry, stem
 from grader.course.model import Course
 
 _CANVAS = re.compile(
-    r"(?:(?P<name>\w*?)_)??(?P<late>LATE_)?(?P<id>anon_[A-Za-z\d]{5}|[1-9]\d*)"
+    r"(?:(?P<name>[^\s.]*?)_)??(?P<late>LATE_)?(?P<id>anon_[A-Za-z\d]{5}|[1-9]\d*)"
     r"_(?:[1-9]\d*_.+|(?:text|link)\.html)"
 )
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_.*)?")
 _COPY_NUMBER = re.compile(r" ?\(\d{1,2}\)$")
-_ID = re.compile(r"([^\W\d]{1,8}-?)\d+|()\d{4,}")
+_ID = re.compile(r"([^\W\d]{1,10}[- ]?)\d+|()\d{4,}")
 # Names made only of these words say what a file or folder holds, and not whose it is.
 _COMMON_WORDS = """
     lab hw homework assignment exercise week project notebook attnlab submission upload download
@@ -23,6 +24,7 @@ _COMMON_WORDS = """
     v version try attempt first second untitled main src code data image feedback file content
 """
 _SECTION = r"(?:section|sec|tutorial|cohort)(?:[\W_]*[a-z])?"
+_NUMBERED_PERSON = re.compile(r"\d{5}|(student|submission)[\W_]*\d")
 _MANY_FILES = 5  # a folder with so many differently named notebooks is not one student's
 
 
@@ -46,6 +48,12 @@ class Submission:
 
 
 _Named: TypeAlias = tuple[Entry, Student | None]
+
+
+def as_typed(name: str) -> str:
+    """A spreadsheet drops an id's leading zeros, and keeps the quote that guards a formula."""
+    name = unicodedata.normalize("NFC", name).casefold().removeprefix("'")
+    return name.lstrip("0") if name.isdigit() else name
 
 
 def name_submissions(entries: list[Entry], course: Course) -> tuple[list[Submission], list[str]]:
@@ -90,7 +98,8 @@ class _Namer:
         self._common = re.compile(rf"(?:[\W\d_]*(?:{_SECTION}|(?:{words})s?)){{1,6}}[\W\d_]*")
 
     def _is_common(self, name: str) -> bool:
-        return bool(self._common.fullmatch(stem(name).lower()))
+        text = stem(name).lower()
+        return bool(self._common.fullmatch(text)) and not _NUMBERED_PERSON.search(text)
 
     def within(self, entries: list[Entry], depth: int) -> Iterator[_Named]:
         """Names the entries of a folder that holds students."""
@@ -135,8 +144,10 @@ class _Namer:
             elif is_alone and len(names) > 1:
                 sure.add(name)
         # Folders side by side are mostly of one kind.
-        in_groups = sum(len(folders[name]) for name in sure | likely)
-        return sure | possible if 2 * in_groups > sum(map(len, folders.values())) else sure
+        sizes = {name: sum(it.kind != "other" for it in folders[name]) for name in folders}
+        have_most_files = 2 * sum(sizes[name] for name in sure | likely) > sum(sizes.values())
+        are_usual = have_most_files and 2 * len(sure | likely) >= len(folders)
+        return sure | possible if are_usual else sure
 
     def _personal_names(self, entries: list[Entry], depth: int) -> tuple[set[str], set[str]]:
         """The first name in each path that may be a student's: of folders, and of files."""
@@ -160,7 +171,7 @@ class _Namer:
             for depth, part in enumerate(entry.parts):
                 match = _CANVAS.fullmatch(part)
                 name = (match and match["name"]) or ""
-                if match and name == name.lower() and not self._is_common(name):
+                if match and not self._is_common(name):
                     label = f"{name}_{match['id']}" if name else match["id"]
                     owner = Student(label, "Canvas", match["id"])
                     found[entry] = Submission(owner, entry, bool(match["late"]))

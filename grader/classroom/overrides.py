@@ -1,12 +1,11 @@
 """The instructor's manual scores and comments, and the late penalty."""
 
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from grader.classroom.naming import Submission
+from grader.classroom.naming import Submission, as_typed
 from grader.classroom.rows import Row
 from grader.classroom.settings import Settings
 from grader.classroom.tables import Line, Table, plain, read_table
@@ -24,6 +23,7 @@ _HEADINGS = {
     "comment": ("comment", "comments"),
 }
 _MAX_MISTAKES = 20
+_WHICH_LAB = "This student has several files. Say which lab is meant, in a column named lab."
 _WANTED = "The header must name the columns student, task, score and comment."
 
 
@@ -84,6 +84,8 @@ def unused(overrides: list[Override], rows: list[Row]) -> list[str]:
                 f"{each.place}: Not applied, since {rows[0].student} has no graded file for it. "
                 "For a file that cannot be graded, give the lab and the total."
             )
+        elif len({row.lab for row in used}) > 1:
+            raise InputError(f"{each.place}: {_WHICH_LAB}")
         elif each.task == TOTAL and (each.score or 0) > (most := used[0].max_score or 0):
             raise InputError(f"{each.place}: {_too_much(each.score or 0, TOTAL, most)}")
     return notes
@@ -95,7 +97,7 @@ def load_overrides(
     """By the key of the student. Raises InputError with every mistake's file and line."""
     if path is None:
         return {}
-    table = read_table(path, _find_header, _WANTED)
+    table = read_table(path, _find_header, _WANTED, is_typed=True)
     reader = _Reader(table, submissions, lab, settings)
     mistakes = []
     for line in table.lines:
@@ -135,7 +137,7 @@ class _Reader:
         for each in submissions:
             self._files[each.student.key].append(each)
             for name in filter(None, (each.student.name, each.student.id)):
-                self._keys[_typed_name(name)].add(each.student.key)
+                self._keys[as_typed(name)].add(each.student.key)
         # Under a misspelt heading, a task's score would pass for the total.
         for position, heading in enumerate(table.header.cells):
             close = get_close_matches(plain(heading), _HEADINGS, 1, cutoff=0.75)
@@ -162,7 +164,7 @@ class _Reader:
         files = self._files[key]
         is_only_file = (sum(each.entry.kind == "upload" for each in files) or len(files)) == 1
         if lab is None and not is_only_file:
-            raise self._table.mistake(line, "This student has several files. Add a lab column.")
+            raise self._table.mistake(line, _WHICH_LAB)
         for other in self.overrides[key]:
             if other.task == task and (other.lab == lab or None in (other.lab, lab)):
                 raise self._table.mistake(line, f"This student's {task} is also at {other.place}.")
@@ -174,7 +176,7 @@ class _Reader:
 
     def _student(self, line: Line) -> str:
         typed = self._cell(line, "student")
-        keys = self._keys.get(_typed_name(typed), set())
+        keys = self._keys.get(as_typed(typed), set())
         if len(keys) > 1:
             raise self._table.mistake(line, f"{typed!r} fits several students.")
         if not keys:
@@ -219,9 +221,3 @@ class _Reader:
         if score > most and (lab or task == LATE):
             raise self._table.mistake(line, _too_much(score, task, most))
         return score
-
-
-def _typed_name(name: str) -> str:
-    """A spreadsheet drops an id's leading zeros, and keeps the quote that guards a formula."""
-    name = unicodedata.normalize("NFC", name).casefold().removeprefix("'")
-    return name.lstrip("0") if name.isdigit() else name

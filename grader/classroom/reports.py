@@ -8,6 +8,8 @@ from grader.classroom.review import Review
 from grader.classroom.rows import Row
 from grader.classroom.statistics import by_lab
 from grader.classroom.tables import as_text, csv_text
+from grader.classroom.typed import BYTE_ORDER_MARK
+from grader.classroom.upload import Upload
 from grader.course.installed import load_authored_course
 from grader.display import points, printable, render
 from grader.results import RESULTS_FORMAT
@@ -26,15 +28,15 @@ def headline(found: Review, seed: int, resumed: int) -> str:
 
 
 def write_all(
-    output: Output, found: Review, seed: int, isolation: str, upload: str | None
+    output: Output, found: Review, seed: int, isolation: str, upload: Upload | None
 ) -> list[str]:
     """Returns the lines of the summary."""
     rows = found.rows
     labs = by_lab(rows, load_authored_course())
     index = render("index.html", found=found, rows=rows, labs=labs, seed=seed, isolation=isolation)
     kept = [
-        output.write_report("grades.csv", ["\ufeff", csv_text(_grades(rows))]),
-        output.write_report("upload.csv", None if upload is None else [upload]),
+        output.write_report("grades.csv", [BYTE_ORDER_MARK, csv_text(_grades(rows))]),
+        output.write_report("upload.csv", [upload.text] if upload else None),
         output.write_report("index.html", [index]),
         output.write_report("results.json", _results(found, seed)),
     ]
@@ -52,8 +54,8 @@ def write_all(
     if found.skipped:
         lines.append(f"Skipped {_count(len(found.skipped), 'other file')}, listed in index.html.")
     lines += [f"A report had been edited. That version is now {path}." for path in kept if path]
-    if upload is not None:
-        lines.append(f"The file to upload is {output.folder / 'upload.csv'}")
+    if upload:
+        lines += [printable(upload.summary), f"Upload {output.folder / 'upload.csv'}"]
     return [*lines, f"Open {output.folder / 'index.html'}"]
 
 

@@ -37,17 +37,12 @@ def review(jobs: list[Job], rows: list[Row], strays: list[str]) -> Review:
         by_student[job.submission.student.key].append((job, row))
     for files in by_student.values():
         first = files[0][0]
-        work = [row for job, row in files if job.submission.entry.kind == "upload"]
-        work = work or [
-            max((row for _, row in files), key=lambda row: (row.score or 0, not row.problem))
+        kept = [row for job, row in files if job.submission.entry.kind == "upload" or _is_lab(row)]
+        kept = kept or [
+            max((row for _, row in files), key=lambda row: (bool(row.tasks), row.score or 0))
         ]
-        ids, best = set(map(id, work)), _best_scores(work)
-        kept = []
-        for _, row in files:
-            if id(row) in ids or _is_work_too(row, best):
-                kept.append(row)
-            else:
-                found.skipped.append(row.file)
+        pages = {row.feedback for row in kept}
+        found.skipped += [row.file for _, row in files if row.feedback not in pages]
         found.students[first.submission.student] = kept
         found.attention += [Note(it.file, it.problem, it.feedback) for it in kept if it.problem]
         found.attention += _mark_duplicates(kept)
@@ -55,20 +50,10 @@ def review(jobs: list[Job], rows: list[Row], strays: list[str]) -> Review:
     return found
 
 
-def _best_scores(rows: list[Row]) -> dict[str | None, float]:
-    ranked = sorted((row for row in rows if row.tasks), key=_earned)
-    return {row.lab: _earned(row) for row in ranked}
-
-
-def _earned(row: Row) -> float:
-    return float(sum(task["score"] for task in row.tasks))
-
-
-def _is_work_too(script: Row, best: dict[str | None, float]) -> bool:
-    """A .py file is a helper or a mere export, unless it holds work that no notebook has."""
+def _is_lab(script: Row) -> bool:
+    """Whether a .py file is an export of a lab. A helper may well define a task or two."""
     attempted = sum(task["status"] != "todo" for task in script.tasks)
-    is_lab = attempted > 0 and 3 * attempted >= len(script.tasks)
-    return is_lab and _earned(script) > best.get(script.lab, -1)
+    return attempted > 0 and 3 * attempted >= len(script.tasks)
 
 
 def _mark_duplicates(rows: list[Row]) -> list[Note]:

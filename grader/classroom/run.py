@@ -11,12 +11,14 @@ from grader.classroom import reports
 from grader.classroom.finding import find_entries
 from grader.classroom.marking import Job, Marked, Marker, Order, page_names
 from grader.classroom.naming import name_submissions
-from grader.classroom.output import FEEDBACK, REPORTS, Output
+from grader.classroom.output import FEEDBACK, Output
 from grader.classroom.overrides import load_overrides
+from grader.classroom.platforms import Gradebook, read_gradebook
 from grader.classroom.pool import Pool
 from grader.classroom.review import review
 from grader.classroom.rows import Row
 from grader.classroom.settings import load_settings
+from grader.classroom.upload import fill_in
 from grader.course.drawing import PRACTICE_SEED
 from grader.course.installed import load_authored_course
 from grader.display import templates
@@ -38,6 +40,7 @@ class Options:
     overrides: Path | None = None
     gradebook: Path | None = None
     assignment: str | None = None
+    encoding: str = "utf-8"
 
 
 def grade_class(options: Options) -> str:
@@ -49,8 +52,9 @@ def grade_class(options: Options) -> str:
     course_file = _remembered(options.course_file, recorded, "course")
     overrides_file = _remembered(options.overrides, recorded, "overrides")
     settings = load_settings(course_file, course)
+    gradebook = _gradebook(options, lab)
 
-    ours = [options.out, output.pages, *(options.out / name for name in REPORTS)]
+    ours = [it for it in (options.out, course_file, overrides_file, options.gradebook) if it]
     submissions, strays = name_submissions(find_entries(options.submissions, ours), course)
     if not submissions:
         raise InputError(f"{options.submissions} holds no notebook (.ipynb or .py).")
@@ -73,10 +77,22 @@ def grade_class(options: Options) -> str:
         rows, resumed = _mark_all(pool, marker)
         found = review(jobs, rows, strays)
         output.remove_pages_but([row.feedback.removeprefix(f"{FEEDBACK}/") for row in found.rows])
-        lines = reports.write_all(output, found, seed, options.isolation, None)
+        upload = fill_in(gradebook, found.students) if gradebook else None
+        found.attention += upload.notes if upload else []
+        lines = reports.write_all(output, found, seed, options.isolation, upload)
     used = [f"Used the {key} file {path}." for key, path in files.items() if path]
     kept = sum(row.feedback in resumed for row in found.rows)
     return "\n".join([reports.headline(found, seed, kept), *used, *lines])
+
+
+def _gradebook(options: Options, lab: str | None) -> Gradebook | None:
+    if options.gradebook is None:
+        if options.assignment:
+            raise InputError("--assignment names a column of the file given with --gradebook.")
+        return None
+    if lab is None:
+        raise InputError("Give --lab with --gradebook, so that no other lab's score is uploaded.")
+    return read_gradebook(options.gradebook, lab, options.assignment, options.encoding)
 
 
 def _seed(given: int | None, recorded: dict[str, Any]) -> int:

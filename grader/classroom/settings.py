@@ -8,7 +8,7 @@ from typing import Any
 
 import tomli
 
-from grader.classroom.typed import mistake_at, no_such, read_text
+from grader.classroom.typed import BYTE_ORDER_MARK, mistake_at, no_such, read_text
 from grader.course.model import Course
 from grader.results import Graded, InputError, Verdict
 from grader.running.limits import Limits
@@ -77,7 +77,7 @@ def load_settings(path: Path | None, course: Course) -> Settings:
 
 class _CourseFile:
     def __init__(self, path: Path) -> None:
-        self._path, text = path, read_text(path, max_megabytes=1)
+        self._path, text = path, read_text(path, max_megabytes=1).removeprefix(BYTE_ORDER_MARK)
         self._lines = [line.partition("#")[0] for line in text.split("\n")]
         try:
             self.content = tomli.loads(text)

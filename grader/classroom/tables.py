@@ -3,15 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.classroom.typed import mistake_at, read_text
+from grader.classroom.typed import BYTE_ORDER_MARK, mistake_at, read_text
 from grader.results import InputError
 
 _MAX_MEGABYTES = 20
+_MAX_CELLS = 5_000_000
 _SEPARATORS = ",;\t|"
 _NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -29,6 +30,7 @@ class Table:
     path: Path
     header: Line
     lines: list[Line]  # none is empty, and each is as wide as the header
+    has_mark: bool  # whether it began with a byte-order mark
 
     def mistake(self, line: Line, text: str) -> InputError:
         return mistake_at(self.path, line.number, text)
@@ -57,35 +59,49 @@ def plain(cell: str) -> str:
     return " ".join(cell.casefold().replace("_", " ").split())
 
 
-def read_table(path: Path, find_header: Callable[[list[Line]], int | None], wanted: str) -> Table:
+def read_table(
+    path: Path,
+    find_header: Callable[[list[Line]], int | None],
+    wanted: str,
+    encoding: str = "utf-8",
+    encoding_advice: str = "",
+    is_typed: bool = False,
+) -> Table:
     """The separator is the one under which `find_header` finds the header's position."""
-    text = read_text(path, _MAX_MEGABYTES)
+    marked = read_text(path, _MAX_MEGABYTES, encoding, encoding_advice)
+    text = marked.removeprefix(BYTE_ORDER_MARK)
     if not text.strip():
-        return Table(path, Line(1, []), [])
+        return Table(path, Line(1, []), [], False)
     csv.field_size_limit(_MAX_MEGABYTES * 2**20)
     for separator in _SEPARATORS:
-        lines = _lines(path, text, separator, strict=False)
-        if (position := find_header(lines)) is not None:
-            _lines(path, text, separator, strict=True)
-            header, *below = lines[position:]
-            width = len(header.cells)
-            while not header.cells[width - 1].strip() and not any(
-                "".join(line.cells[width - 1 : width]).strip() for line in below
-            ):
-                width -= 1
-            for line in (header, *below):
-                if "".join(line.cells[width:]).strip():
-                    advice = f"Put text that holds {separator!r} in double quotes."
-                    raise mistake_at(path, line.number, f"More cells than headings. {advice}")
-                line.cells[:] = (line.cells + [""] * width)[:width]
-            return Table(path, header, below)
+        lines = _lines(path, text, separator, is_typed)
+        if (position := find_header(lines)) is None:
+            continue
+        if _lines(path, f"{text}\nend", separator, is_typed)[-1].cells != ["end"]:
+            raise mistake_at(path, lines[-1].number, "A double quote is opened and never closed.")
+        header, *below = _under_headings(path, lines[position:], separator)
+        return Table(path, header, below, text != marked)
     raise mistake_at(path, 1, wanted)
 
 
-def _lines(path: Path, text: str, separator: str, strict: bool) -> list[Line]:
-    """Strictly, an open quote is an error. Otherwise it would swallow the lines below it."""
-    source = io.StringIO(text + ("\nend" if strict else ""), newline="")
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+def _under_headings(path: Path, lines: list[Line], separator: str) -> Iterator[Line]:
+    """Drops the columns that have no heading, which must be empty."""
+    headed = [at for at, cell in enumerate(lines[0].cells) if cell.strip()]
+    if len(headed) * len(lines) > _MAX_CELLS:
+        raise InputError(f"{path} has more than the limit of {_MAX_CELLS:,} cells.")
+    for number, cells in lines:
+        kept = [cells[at] if at < len(cells) else "" for at in headed]
+        if "".join("".join(kept).split()) != "".join("".join(cells).split()):
+            advice = f"Put text that holds {separator!r} in double quotes."
+            raise mistake_at(path, number, f"A cell has no heading above it. {advice}")
+        yield Line(number, kept)
+
+
+def _lines(path: Path, text: str, separator: str, is_typed: bool) -> list[Line]:
+    """People type a space after each comma, while in an export it belongs to the cell."""
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=is_typed
+    )
     lines, start = [], 1
     try:
         for cells in reader:
@@ -94,8 +110,6 @@ def _lines(path: Path, text: str, separator: str, strict: bool) -> list[Line]:
             start = reader.line_num + 1
     except csv.Error as error:
         raise mistake_at(path, start, f"This is not a CSV file ({error}).") from error
-    if strict and lines[-1].cells != ["end"]:
-        raise mistake_at(path, lines[-1].number, "A double quote is opened and never closed.")
     return lines
 
 

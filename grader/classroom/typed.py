@@ -6,18 +6,23 @@ from pathlib import Path
 
 from grader.results import InputError
 
+BYTE_ORDER_MARK = "\ufeff"
 
-def read_text(path: Path, max_megabytes: int) -> str:
+
+def read_text(path: Path, max_megabytes: int, encoding: str = "utf-8", advice: str = "") -> str:
+    """A byte-order mark stays in the text."""
     with path.open("rb") as file:
         data = file.read(max_megabytes * 2**20 + 1)
     if len(data) > max_megabytes * 2**20:
         raise InputError(f"{path} is larger than the limit of {max_megabytes} MB.")
     try:
-        return data.decode("utf-8-sig")
+        return data.decode(encoding)
     except UnicodeDecodeError as error:
-        advice = 'Save it as UTF-8 (in Excel, as "CSV UTF-8").'
+        advice = f'Save it as UTF-8 (in Excel, as "CSV UTF-8"). {advice}'.strip()
         line = data.count(b"\n", 0, error.start) + 1
-        raise mistake_at(path, line, f"This is not UTF-8 text. {advice}") from error
+        raise mistake_at(path, line, f"This is not {encoding.upper()} text. {advice}") from error
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"There is no encoding {encoding!r}.") from error
 
 
 def mistake_at(path: Path, line: int, text: str) -> InputError:

@@ -33,6 +33,11 @@ def processors() -> int:
 @click.option("--jobs", default=processors, type=click.IntRange(1, 256), help="Processes to use.")
 @click.option("--course", "course_file", type=_FILE, help="TOML: points, limits, late penalty.")
 @click.option("--overrides", type=_FILE, help="CSV: manual scores and comments.")
+@click.option(
+    "--gradebook", type=_FILE, help="CSV from Canvas or Moodle, to fill in as upload.csv."
+)
+@click.option("--assignment", help="The gradebook's column, if it is not clear which.")
+@click.option("--encoding", default="utf-8", help="The gradebook's, if it is not UTF-8.")
 @no_sandbox
 def grade(isolation: str | None, **options: Any) -> None:
     """Grade a folder or zip of notebooks. Exits 0 once every submission has a row."""

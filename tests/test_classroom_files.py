@@ -1,0 +1,267 @@
+"""The files that an instructor gives: the course file, overrides, and gradebooks."""
+
+import csv
+import io
+import re
+
+import pytest
+
+from grader.classroom.finding import Entry
+from grader.classroom.naming import Student, Submission
+from grader.classroom.overrides import adjust, load_overrides, unused
+from grader.classroom.platforms import read_gradebook
+from grader.classroom.rows import Row
+from grader.classroom.settings import Settings, load_settings
+from grader.classroom.upload import fill_in
+from grader.results import Graded, InputError, Verdict
+from grader.running.limits import Limits
+
+GRADED = Graded("01", [Verdict("softmax", "failed", 0.5, 1), Verdict("attention", "passed", 3, 3)])
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, encoding="utf-8"):
+        (tmp_path / "typed").write_bytes(text.encode(encoding))
+        return tmp_path / "typed"
+
+    return write
+
+
+def at_line(line, words):
+    return pytest.raises(InputError, match=rf"typed, line {line}: .*{re.escape(words)}")
+
+
+def test_the_course_file_sets_points_tasks_limits_and_penalty(write, course):
+    text = 'leave_out = ["gelu"]\nlate_penalty_percent = 10\n[points]\nsoftmax = 5\n[limits]\n'
+    settings = load_settings(write(f"\ufeff{text}seconds = 2.5\n".replace("\n", "\r\n")), course)
+    assert settings == Settings({"softmax": 5}, ("gelu",), Limits(seconds=2.5), 10)
+    assert (settings.apply(GRADED).score, settings.apply(GRADED).max_score) == (5.5, 8)
+    assert "gelu" not in settings.points_of(course, "01")
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        ("# sofmax\n[points]\ngelu = 1\nsofmax = 2", 4, "Did you mean 'softmax'?"),
+        ("[points]\nsoftmax = 1,5", 2, "not valid TOML"),
+        ('[points]\nsoftmax = "2"', 2, "without quotes"),
+        ("[points]\nsoftmax = -1", 2, "from 0"),
+        ("[points]\nsoftmax = nan", 2, "from 0"),
+        ("[points]\nsoftmax = true", 2, "a number"),
+        ("[points]\nsoftmax = 1\nleave_out = []", 3, "Move leave_out above"),
+        ('\nleave_out = [\n"gelu",\n"nope",\n]', 4, "no task 'nope'"),
+        ('leave_out = "gelu"', 1, "must be a list"),
+        ("\nlate_penalty = 10", 2, "'late_penalty_percent'"),
+        ("late_penalty_percent = 110", 1, "from 0 to 100"),
+        ("[limits]\n\nseconds = 0", 3, "from 0.1"),
+        ("points = 3", 1, "Write [points]"),
+    ],
+)
+def test_mistakes_in_the_course_file(text, line, words, write, course):
+    with at_line(line, words):
+        load_settings(write(text), course)
+
+
+def submission(student, file="a.ipynb", is_late=False):
+    return Submission(student, Entry((file,), "upload"), is_late)
+
+
+LATE = submission(Student("studenta_101", "Canvas", "101"), is_late=True)
+CLASS = [LATE, submission(Student("s2")), submission(Student("s2"), "b.ipynb")]
+PENALTY = Settings(late_penalty_percent=10)
+HEADER = "student,lab,task,score,comment\n"
+
+
+@pytest.fixture
+def overridden(write):
+    def overridden(text, graded=GRADED, lab=None):
+        overrides = load_overrides(write(text), CLASS, lab, PENALTY).get(LATE.student.key, [])
+        _, row = adjust(graded, LATE, overrides, PENALTY)
+        return row, unused(overrides, [row])
+
+    return overridden
+
+
+@pytest.mark.parametrize(
+    ("lines", "score", "penalty"),
+    [
+        ("", 3.15, 0.35),
+        ("101,,softmax,1,", 3.6, 0.4),
+        ("101,,softmax,,Only a comment", 3.15, 0.35),
+        ("101,,late,0,Extension", 3.5, 0),
+        ("101,,late,50%,", 1.75, 1.75),
+        ("StudentA_101,1,Total,2,\n101,,softmax,1,", 2, 0),
+        ("101,,,0,", 0, 0),
+    ],
+)
+def test_overrides_then_the_late_penalty(lines, score, penalty, overridden):
+    row, notes = overridden(HEADER + lines)
+    assert (row.score, row.late_penalty, notes) == (score, penalty, [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'student,task,score,comment\n101,softmax,0.75,"Near, é"\n',
+        "\ufeffStudent;Task;Score;Comment\r\n101;Softmax;0,75;Near, é\r\n;;;\r\n",
+        "sep=\t\nOverrides\n\n\tComment\t Score \tTask\tStudent\r\tNear, é\t0.750\tsoftmax\t101",
+    ],
+)
+def test_overrides_as_people_save_them(text, overridden):
+    wanted = {"task": "softmax", "score": 0.75, "was": 0.5, "comment": "Near, é"}
+    assert overridden(text)[0].overrides == [wanted]
+
+
+@pytest.mark.parametrize(
+    ("lines", "line", "words"),
+    [
+        ("studenta_10,,softmax,1,", 2, "Did you mean 'studenta_101'?"),
+        ('101,,gelu,1,"two\nlines"\n101,,sofmax,1,', 4, "Did you mean 'softmax'?"),
+        ("101,,softmax,2,", 2, "more than the 1"),
+        ("101,,total,500,", 2, "more than the"),
+        ("101,,softmax,-1,", 2, "must be a number"),
+        ("101,,softmax,0,5,Half", 2, "double quotes"),
+        ('101,,softmax,1,"Open\n101,,gelu,1,', 2, "never closed"),
+        ("101,,softmax,1,\n101,,softmax,0,", 3, "also at"),
+        ("101,02,softmax,1,", 2, "not of lab 02"),
+        ("101,99,total,1,", 2, "no lab '99'"),
+        ("101,,softmax,,", 2, "neither a score nor a comment"),
+        ("s2,,total,1,", 2, "which lab"),
+    ],
+)
+def test_mistakes_in_overrides(lines, line, words, overridden):
+    with at_line(line, words):
+        overridden(HEADER + lines)
+
+
+@pytest.mark.parametrize("header", ["student,tsak,score", "student,question,score", "a,b,c"])
+def test_a_wrong_heading_never_turns_a_task_into_the_total(header, overridden):
+    with at_line(1, "task"):
+        overridden(f"{header}\n101,softmax,1")
+
+
+def test_a_total_gives_an_unreadable_file_a_score_and_a_task_cannot(overridden):
+    broken = Graded(None, problem="Cut off.")
+    row, notes = overridden(HEADER + "101,01,total,7,By hand", broken)
+    assert (row.lab, row.score, row.problem, notes) == ("01", 7, None, [])
+    row, [note] = overridden(HEADER + "101,,softmax,1,", broken)
+    assert row.score is None and "line 2: Not applied" in note
+
+
+def test_lines_for_other_labs_are_passed_over(overridden):
+    assert overridden(HEADER + "absent,02,total,1,", lab="01")[0].overrides == []
+
+
+CANVAS = [
+    ["Student", "ID", "SIS Login ID", "Section", "Lab 10 (6)", "Lab 1 (5)", "Final Score"],
+    ["", "", "", "", "", "Manual Posting", ""],
+    ["    Points Possible", "", "", "", "5.00", "50.00", "(read only)"],
+    ["A, Student", "101", "", "é", "4.50", "", "90"],
+    ["A, Student", "102", "", "é", "", "1.00", ""],
+    ["Excused", "103", "", "é", "", "EX", ""],
+    ["Absent", "104", "", "é", "", "3.00", ""],
+    ["Twice", "105", "", "é", "", "", ""],
+    ["Broken", "106", "", "é", "", "", ""],
+    ["By login", "107", "s7", "é", "", "", ""],
+]
+
+
+def scored(*scores):
+    return [Row("", "", "01", score, 20, None, []) for score in scores]
+
+
+def saved(rows, separator=","):
+    text = io.StringIO()
+    if separator == ";":
+        rows = [[re.sub(r"(\d)\.(\d)", r"\1,\2", cell) for cell in row] for row in rows]
+    csv.writer(text, delimiter=separator).writerows(rows)
+    return text.getvalue()
+
+
+def read(text, separator=","):
+    return list(csv.reader(io.StringIO(text), delimiter=separator))
+
+
+@pytest.mark.parametrize(
+    ("separator", "encoding"), [(",", "utf-8"), (";", "cp1252"), ("\t", "utf-16")]
+)
+def test_canvas_upload_changes_only_the_assignments_cells(separator, encoding, write):
+    scores = {"101": [15.5], "102": [0, 0, None], "103": [20], "105": [1, 2], "106": [None]}
+    students = {Student(f"x_{id}", "Canvas", id): scored(*it) for id, it in scores.items()}
+    students |= {Student("S7"): scored(20), Student("104"): scored(20)}
+    students[Student("y_104", "Moodle", "104")] = scored(20)
+    text = saved(CANVAS, separator)
+    upload = fill_in(read_gradebook(write(text, encoding), "01", None, encoding), students)
+
+    wanted = read(text, separator)
+    wanted[3][5], wanted[4][5], wanted[9][5] = "38.75", "0", "50"
+    assert read(upload.text) == wanted
+    assert [(note.subject, note.text.split(".")[0]) for note in upload.notes] == [
+        ("104", "Matches no row of the gradebook"),
+        ("y_104", "Matches no row of the gradebook"),
+        ("Excused", "Is excused"),
+        ("Absent", "Handed in nothing"),
+        ("Twice", "Has several files with different scores"),
+        ("Broken", "Has no file that could be graded"),
+    ]
+
+
+def test_the_shortest_canvas_gradebook_takes_unscaled_scores(write):
+    path = write("\ufeffStudent,ID,Section,Attention\nA,1,x,\n")
+    upload = fill_in(
+        read_gradebook(path, "01", None, "utf-8"), {Student("a", "Canvas", "1"): scored(7)}
+    )
+    assert upload.text == "\ufeffStudent,ID,Section,Attention\r\nA,1,x,7\r\n"
+
+
+def test_an_unclear_column_must_be_named(write):
+    path = write(saved(CANVAS))
+    with at_line(1, "--assignment one of these: 'Lab 10 (6)', 'Lab 1 (5)'"):
+        read_gradebook(path, "02", None, "utf-8")
+    with at_line(1, "0 columns are named"):
+        read_gradebook(path, "01", "Lab 2", "utf-8")
+    assert read_gradebook(path, "02", "lab 10", "utf-8").points_possible == 5
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ("101", "1.01E+13", 4, "may have rounded"),
+        ("50.00", "1.000", 3, "thousands or decimals"),
+        ("Student,ID", "Name,Number", 1, "neither a Canvas"),
+    ],
+)
+def test_mistakes_in_a_gradebook(old, new, line, words, write):
+    with at_line(line, words):
+        read_gradebook(write(saved(CANVAS).replace(old, new)), "01", None, "utf-8")
+
+
+def test_a_gradebook_in_another_encoding_names_the_option(write):
+    with at_line(4, "--encoding"):
+        read_gradebook(write(saved(CANVAS), "cp1252"), "01", None, "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("header", "participant", "separator"),
+    [
+        (
+            "Identifier,Full name,Status,Grade,Maximum Grade,Grade can be changed",
+            "Participant ",
+            ",",
+        ),
+        ("ID,Vollständiger Name,Status,Bewertung,Bestwertung,Änderbar", "Teilnehmer/in", ";"),
+    ],
+)
+def test_moodle_worksheet_in_any_language(header, participant, separator, write):
+    rows = [header.split(",")]
+    rows += [[f"{participant}{id}", "Student O'É", "-", "", "10.00", "Y"] for id in (7, 8, 9)]
+    students = {Student(f"Student OÉ_{id}", "Moodle", str(id)): scored(id) for id in (7, 8)}
+    students[Student("Group 1_9", "Moodle", "9")] = scored(20)
+    text = saved(rows, separator)
+    upload = fill_in(read_gradebook(write(text), "01", None, "utf-8"), students)
+
+    wanted = read(text, separator)
+    wanted[1][3], wanted[2][3] = "3.5", "4"
+    assert read(upload.text) == wanted
+    assert [note.text.split()[0] for note in upload.notes] == ["Matches", "Handed"]

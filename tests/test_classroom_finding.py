@@ -1,0 +1,269 @@
+"""Which files are found in a folder or zip, and whose they are."""
+
+import io
+import os
+import stat
+import sys
+import zipfile
+
+import pytest
+
+from grader.classroom import archives, finding
+from grader.classroom.finding import find_entries
+from grader.classroom.marking import page_names
+from grader.classroom.naming import name_submissions
+from grader.results import InputError
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs links, FIFOs or raw names")
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+@pytest.fixture(params=["folder", "zip"])
+def hand_in(request, tmp_path):
+    """Lays the files out as a folder, and again as a zip."""
+
+    def hand_in(files):
+        if request.param == "zip":
+            (tmp_path / "in.zip").write_bytes(zipped(files))
+            return tmp_path / "in.zip"
+        for name, data in files.items():
+            path = tmp_path / "in" / name
+            (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
+            if not name.endswith("/"):
+                path.write_bytes(data)
+        return tmp_path / "in"
+
+    return hand_in
+
+
+@pytest.fixture
+def found(course):
+    def found(path):
+        submissions, _ = name_submissions(find_entries(path), course)
+        return {each.entry.file: each for each in submissions}
+
+    return found
+
+
+@pytest.fixture
+def problem_in_zip(found, tmp_path):
+    """The problem of a student's zip that lies beside a classmate's sound notebook."""
+
+    def problem(data):
+        (tmp_path / "s1.zip").write_bytes(data)
+        (tmp_path / "s2.ipynb").write_bytes(b"{}")
+        first, second = found(tmp_path).values()
+        assert (first.student.name, second.student.name) == ("s1", "s2")
+        assert second.entry.problem is None
+        return first.entry.problem
+
+    return problem
+
+
+# In each path, the student's name stands in braces.
+LAYOUTS = """
+    {s1}.ipynb | {s2}.ipynb
+    {s1}.ipynb | {s1} (1).ipynb | {s2}.IPYNB | {s3}.ipynb.json | {s4}.ipynb.txt | {é}.py
+    {01_block}.ipynb | {01_block (1)}.ipynb | {01_block (2)}.ipynb
+    class/{s1}.ipynb
+    class/{s1}.ipynb | class/{late}.ipynb
+    autumn/{aa}.ipynb | autumn/{bb}.ipynb
+    autumn/{aa}/01_block.ipynb | autumn/{bb}/01_block.ipynb
+    autumn/submissions/{aa}/01_block.ipynb
+    {s1}/01_block.ipynb
+    {aa}/mywork.ipynb
+    {s1}/lab01.ipynb | {s1}/lab02.ipynb | {s2}/lab01.ipynb
+    {aa}/xx.ipynb | {aa}/yy.ipynb | {bb}/zz.ipynb
+    {aa}/v1.ipynb | {aa}/v2.ipynb | {bb}/try1.ipynb | {bb}/try2.ipynb
+    {aa}/xx/01_block.ipynb | {aa}/yy/01_block.ipynb | {bb}/xx.ipynb | {cc}/xx.ipynb
+    {aa}/labs/01_block.ipynb | {aa}/old/01_block.ipynb | {bb}/attnlab-main/01_block.ipynb
+    lab01/{s1}.ipynb | lab02/{s1}.ipynb | lab02/{aa}.ipynb
+    Lab 1/{aa}/01_block.ipynb | Lab 2/{aa}/02_encoder.ipynb
+    lab01/{student1}.ipynb | lab02/{student1}.ipynb
+    {student_1}/xx.ipynb | {submission_1234}/xx.ipynb | {V00123456}/xx.ipynb
+    section A/{aa}.ipynb | sectionB/{bb}/01_block.ipynb
+    monday/{aa}/01_block.ipynb | monday/{bb}/01_block.ipynb | friday/{cc}/01_block.ipynb
+    a/{s1}.ipynb | a/{s2}.ipynb | b/{s3}.ipynb
+    {s1}.ipynb | {s2}/01_block.ipynb | late/{s3}.ipynb
+    {01}/01_block.ipynb | {02}/xx.ipynb
+    {group 1}/01_block.ipynb | {group 2}/01_block.ipynb
+    {s1}/mine_1_2_x.ipynb | {s2}/mine_1_2_x.ipynb
+    {lab_1_2024_aa}.ipynb | {lab_1_2024_bb}.ipynb
+    {aa_2024_10_lab}.ipynb | {bb_2024_10_lab}.ipynb
+"""
+
+
+@pytest.mark.parametrize("layout", [line.strip() for line in LAYOUTS.strip().splitlines()])
+def test_students_are_named_by_folder_or_stem(layout, hand_in, found):
+    wanted = {
+        path.replace("{", "").replace("}", ""): path[path.index("{") + 1 : path.index("}")]
+        for path in layout.split(" | ")
+    }
+    submissions = found(hand_in(dict.fromkeys(wanted, b"{}")))
+    assert {file: each.student.name for file, each in submissions.items()} == wanted
+
+
+def test_platform_downloads_are_named_by_id(hand_in, found):
+    wanted = {
+        "studenta_101_9001_01_block.ipynb": ("studenta_101", "101", False),
+        "studenta_102_9002_01_block-1.ipynb": ("studenta_102", "102", False),
+        "é_b_LATE_103_9003_lab_1_2_x.ipynb": ("é_b_103", "103", True),
+        "छात्र_104_9004_lab.ipynb-2.txt": ("छात्र_104", "104", False),
+        "LATE_anon_aB3x9_9005_lab.ipynb": ("anon_aB3x9", "anon_aB3x9", True),
+        "studentc_105_text.html": ("studentc_105", "105", False),
+        "Student A_7_assignsubmission_file/01_block.ipynb": ("Student A_7", "7", False),
+        "Student A_8_assignsubmission_file_/x/01_block.ipynb": ("Student A_8", "8", False),
+        "Student B_9_assignsubmission_file_01_block.ipynb": ("Student B_9", "9", False),
+    }
+    beside = ["studenta_101_9006_report.pdf", "Student A_7_assignsubmission_onlinetext/text.html"]
+    submissions = found(hand_in(dict.fromkeys([*wanted, *beside], b"{}")))
+    assert {
+        file: (each.student.name, each.student.id, each.is_late)
+        for file, each in submissions.items()
+    } == wanted
+    assert "No notebook" in submissions["studentc_105_text.html"].entry.problem
+
+
+def test_clutter_is_passed_over_and_other_files_are_listed(hand_in, course):
+    clutter = "__MACOSX/x/._s1.ipynb x/._s1.ipynb .DS_Store x/.ipynb_checkpoints/s1.ipynb x/s1.pdf"
+    names = ["x/s1.ipynb", "x/s2.ipynb", "x/roster.xlsx", *clutter.split()]
+    entries = find_entries(hand_in(dict.fromkeys(names, b"{}")))
+    submissions, strays = name_submissions(entries, course)
+    assert [each.student.name for each in submissions] == ["s1", "s2"]
+    assert strays == ["x/roster.xlsx"]
+
+
+def test_a_student_with_nothing_to_grade_still_has_a_row(hand_in, found):
+    files = {"s1/a.ipynb": b"{}", "s1/a.pdf": b"", "s2/a.pdf": b"", "s3/": b"", "s4.rar": b""}
+    files |= {"s5.zip": zipped({}), "s6/.ipynb_checkpoints/a.ipynb": b"{}"}
+    problems = {it.student.name: it.entry.problem for it in found(hand_in(files)).values()}
+    assert problems == {
+        "s1": None,
+        "s2": "No notebook was handed in, only other files such as a.pdf.",
+        "s3": "No notebook was handed in.",
+        "s4": "Only zips are opened. Hand in the notebook itself, or a zip.",
+        "s5": "No notebook was handed in.",
+        "s6": "No notebook was handed in.",
+    }
+
+
+def test_zips_inside_are_read_in_place(hand_in, found):
+    inner = {"s1.zip": zipped({"work\\01_block.ipynb": b"one"}), "s2.ipynb": b"two"}
+    submissions = found(hand_in({"download.zip": zipped(inner)})).values()
+    read = {each.student.name: each.entry.location.read() for each in submissions}
+    archives.open_zip.cache_clear()
+    assert read == {"s1": b"one", "s2": b"two"}
+
+
+def test_a_single_file_is_a_class_of_one(tmp_path, found):
+    (tmp_path / "s1.ipynb").write_bytes(b"one")
+    [only] = found(tmp_path / "s1.ipynb").values()
+    assert (only.student.name, only.entry.location.read()) == ("s1", b"one")
+
+
+@pytest.mark.parametrize("raw", ["é".encode(), "e\u0301".encode(), "é".encode("cp437")])
+def test_zip_names_that_do_not_state_their_encoding(raw, tmp_path, found):
+    placeholder = "Q" * len(raw)
+    data = zipped({f"{placeholder}.ipynb": b"{}"}).replace(f"{placeholder}.".encode(), raw + b".")
+    (tmp_path / "in.zip").write_bytes(data)
+    assert list(found(tmp_path / "in.zip")) == ["é.ipynb"]
+
+
+@on_linux
+def test_links_fifos_and_raw_names_on_disk(tmp_path, found):
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside/secret.ipynb").write_bytes(b"{}")
+    (folder := tmp_path / "in").mkdir()
+    (folder / "s1.ipynb").symlink_to(tmp_path / "outside/secret.ipynb")
+    (folder / "s2").symlink_to(tmp_path / "outside")
+    os.mkfifo(folder / "s3.ipynb")
+    os.mkfifo(folder / "s4.zip")
+    (folder / os.fsdecode(b"s\xff.ipynb")).write_bytes(b"{}")
+    assert {file: each.entry.problem for file, each in found(folder).items()} == {
+        "s1.ipynb": archives.LINK,
+        "s2": archives.LINK,
+        "s3.ipynb": "This is not an ordinary file.",
+        "s4.zip": "This is not an ordinary file.",
+        "s\\xff.ipynb": None,
+    }
+    with pytest.raises(InputError, match="neither a folder nor"):
+        found(folder / "s4.zip")
+
+
+def encrypted():
+    data = bytearray(zipped({"a.ipynb": b"{}"}))
+    data[data.index(b"PK\x01\x02") + 8] |= 1
+    return bytes(data)
+
+
+def linked():
+    member = zipfile.ZipInfo("a.ipynb")
+    member.external_attr = stat.S_IFLNK << 16
+    return zipped({member: b"../s2.ipynb"})
+
+
+def nested(times):
+    return zipped({"work.zip": nested(times - 1)} if times else {"a.ipynb": b"{}"})
+
+
+BAD_ZIPS = {
+    "encrypted": encrypted(),
+    "damaged": zipped({"a.ipynb": b"{}"})[:-30],
+    "link": linked(),
+    "compression": zipped({"a.ipynb": b"{}"}, zipfile.ZIP_BZIP2),
+    "nested past": nested(3),
+    "leads out": zipped({"../a.ipynb": b"{}"}),
+    "20 folders": zipped({"work/" * 21 + "a.ipynb": b"{}"}),
+    "1,000 characters": zipped({"a" * 1001 + ".ipynb": b"{}"}),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_ZIPS)
+def test_a_bad_zip_costs_only_its_student(cause, problem_in_zip):
+    assert cause in problem_in_zip(BAD_ZIPS[cause])
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "cause"),
+    [
+        (archives, "MAX_FILE_BYTES", "larger than the limit"),
+        (finding, "UNPACKED_BYTES", "unpacks to more"),
+        (finding, "MAX_INNER_ENTRIES", "holds more than"),
+    ],
+)
+def test_limits_of_a_zip(module, limit, cause, problem_in_zip, monkeypatch):
+    data = zipped({"a.ipynb": b" " * 10**6, "b.txt": b""})
+    assert problem_in_zip(data) is None
+    monkeypatch.setattr(module, limit, 1)
+    assert cause in problem_in_zip(data)
+
+
+def test_too_many_files_stop_the_search(hand_in, found, monkeypatch):
+    monkeypatch.setattr(finding, "MAX_ENTRIES", 3)
+    with pytest.raises(InputError, match="more than the limit of 3 files"):
+        found(hand_in({f"s{number}.ipynb": b"{}" for number in range(4)}))
+
+
+def test_a_damaged_member_is_reported_when_it_is_read(tmp_path, found):
+    data = zipped({"s1.ipynb": b"sound"}, zipfile.ZIP_STORED).replace(b"sound", b"wrong")
+    (tmp_path / "in.zip").write_bytes(data)
+    with pytest.raises(InputError, match="damaged"):
+        found(tmp_path / "in.zip")["s1.ipynb"].entry.location.read()
+    archives.open_zip.cache_clear()
+
+
+def test_page_names_are_safe_and_differ_in_more_than_case(tmp_path, found):
+    names = ["a b", "a?b", "A#B", "con", "<i>", "é" * 200, "é" * 201, "s1", "s1 (1)"]
+    (tmp_path / "in.zip").write_bytes(zipped({f"{name}.ipynb": b"{}" for name in names}))
+    pages = page_names(list(found(tmp_path / "in.zip").values()))
+    assert len({page.casefold() for page in pages}) == len(names)
+    for page in pages:
+        assert page.removesuffix(".html").replace("-", "").replace("_", "").isalnum()
+        assert len(page.encode()) < 140 and page != "con.html"
