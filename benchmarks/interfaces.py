@@ -90,6 +90,8 @@ def _time_check(argument: str, namespace: dict[str, Any], is_right: bool) -> flo
 
 
 def _spread(times: list[tuple[float, str]]) -> list[str]:
+    if not times:  # a lab need not list any mistakes
+        return ["-", "-"]
     worst, task = max(times)
     return [f"{statistics.median(each for each, _ in times):.1f}", f"{worst:.1f} (`{task}`)"]
 
