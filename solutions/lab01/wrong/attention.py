@@ -224,6 +224,7 @@ ATTENTION = [
             "mask is not None": "True",
             "(mask,": "(causal_mask(Q.shape[2]) if mask is None else mask,",
         },
+        {"np.where(mask,": "np.where(mask * np.tri(*scores.shape[-2:]),"},
     ),
     Mistake(
         "mask-assumed-bool",
@@ -312,5 +313,23 @@ ATTENTION = [
         "The mask is given extra axes. It already broadcasts to the scores as it is.",
         {"np.where(mask,": "np.where(mask[:, None],"},
         {"np.where(mask,": "np.where(mask[None, None],"},
+    ),
+    Mistake(
+        "scale-rounded",
+        "The scale or the scores are rounded down to whole numbers, as `//` and `int` do.",
+        {" / math": " // math"},
+        {"math.sqrt": "math.isqrt"},
+    ),
+    Mistake(
+        "values-not-weighted",
+        "`A` is right, but `O` does not use it: the values are summed, averaged or passed on as "
+        "they are. In `einsum`, the keys' axis needs the same letter in `A` and `V`.",
+        *({"A @ V": f"np.ones_like(A) @ V{mean}"} for mean in ("", " / V.shape[-2]")),
+        {"A @ V": "V"},
+    ),
+    Mistake(
+        "mask-test-reversed",
+        "Masking happens when `mask` is None, and is skipped when there is one.",
+        {"is not None": "is None"},
     ),
 ]

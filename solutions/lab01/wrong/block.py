@@ -101,6 +101,18 @@ FFN = [
         "The input is normalised first. The norm belongs to the block, not to this function.",
         {"x @ W1": "layernorm(x, 1, 0) @ W1"},
     ),
+    Mistake(
+        "layers-swapped",
+        "The layers run in the wrong order. `W1` widens first, and `W2` narrows afterwards.",
+        {"W1, b1, W2, b2": "W2, b2, W1, b1"},
+    ),
+    Mistake(
+        "bias-multiplied",
+        "A bias multiplies its layer's product. It should be added.",
+        {"+ b1": "* b1"},
+        {"+ b2": "* b2"},
+        {"+ b": "* b"},
+    ),
 ]
 
 _LN1 = 'layernorm(x, **params["ln1"])'
@@ -151,6 +163,7 @@ BLOCK = [
         {"y = x1 +": f"y = {_LN2} +"},
         {_FIRST: "x1 = normed + attended", "y = x1 +": f"y = {_LN2} +"},
         {"y = x1 +": "y = normed +"},
+        {_SECOND: f'y = {_LN2} + ffn(x1, **params["ffn"])'},
     ),
     Mistake(
         "no-residuals",
@@ -211,6 +224,7 @@ BLOCK = [
         "The second norm gets attention's output alone. It should get `x1`, the sum with the "
         "shortcut.",
         {"layernorm(x1,": "layernorm(attended,"},
+        {"layernorm(x1,": "layernorm(attended,", "y = x1 +": "y = x +"},
     ),
     Mistake(
         "norm-params-reused",
@@ -249,8 +263,9 @@ BLOCK = [
     ),
     Mistake(
         "ffn-skipped",
-        "It returns `x1`, so the FFN's half has no effect.",
+        "The FFN has no effect on `y`: it is never called, or its output is not added.",
         {"return y": "return x1"},
+        {_FFN: _LN2},
     ),
     Mistake(
         "attention-skipped",
@@ -345,5 +360,11 @@ BLOCK = [
         "It looks for an array in the wrong dict. `params` holds four dicts, `ln1`, `attn`, `ln2` "
         "and `ffn`, and the arrays are inside those.",
         *({_LN1: f'params["{key}"]'} for key in ("gamma", "Wq", "W1")),
+    ),
+    Mistake(
+        "input-returned",
+        "The weights are right, but `y` is just the input `x`. Return the result of the second "
+        "addition.",
+        {"return y": "return x"},
     ),
 ]

@@ -34,9 +34,10 @@ POS_ENC = [
     ),
     Mistake(
         "pairs-from-one",
-        "The pairs are counted from 1. The first pair has i = 0, so its angle is the position "
+        "The exponent does not start at 0. The first pair has i = 0, so its angle is the position "
         "itself.",
         {"(column // 2)": "(column // 2 + 1)"},
+        {_EXPONENT: "(2 * (column // 2) + 1) / D"},
     ),
     Mistake(
         "wrong-base",
@@ -53,8 +54,8 @@ POS_ENC = [
     ),
     Mistake(
         "exponent-unbracketed",
-        "The division by D is missing from the exponent, or happens after the power for want of "
-        "a bracket.",
+        "After the first pair, the angles are far too small. The division by D may be missing from "
+        "the exponent or outside its bracket, or `exp` may be given 10000 without its logarithm.",
         {f"10000 ** ({_EXPONENT})": "(10000.0 ** (2 * (column // 2)) / D)"},
         {f"10000 ** ({_EXPONENT})": "10000.0 ** (2 * (column // 2)) / D"},
         {f"10000 ** ({_EXPONENT})": "10000.0 ** (2 * (column // 2))"},
@@ -72,9 +73,10 @@ POS_ENC = [
     ),
     Mistake(
         "rates-inverted",
-        "The position is multiplied by the power of 10000, so later columns turn faster instead of "
+        "A position is multiplied by the power of 10000, so later columns turn faster instead of "
         "slower. Look for a lost minus sign, or `*` in place of `/`.",
         {"/ 10000": "* 10000"},
+        {"np.cos(angles)": f"np.cos(angles * 1e8 ** ({_EXPONENT}))"},
     ),
     Mistake(
         "power-of-quotient",
@@ -155,6 +157,12 @@ POS_ENC = [
         "first-pair-only",
         "Only the first pair of columns is filled. Is `return` inside a loop?",
         {_TABLE: f"{_TABLE} * (column < 2)"},
+    ),
+    Mistake(
+        "no-exponent",
+        "Every column divides the position by plain 10000. The power 2i/D gives each pair its own "
+        "rate.",
+        {f" ** ({_EXPONENT})": ""},
     ),
 ]
 

@@ -25,9 +25,11 @@ GELU = [
     ),
     Mistake(
         "wrong-cubic-constant",
-        "The constant of the cubic term is mistyped or rounded too far. It is 0.044715.",
+        "The constant of the cubic term is missing, mistyped or rounded too far. It is 0.044715.",
         *({"0.044715": typo} for typo in ("0.44715", "0.0044715", "0.04715", "0.044", "0.04")),
         *({"0.044715": typo} for typo in ("0.044175", "0.047715", "0.04415", "0.05")),
+        {"0.044715": "0.045"},
+        {"0.044715 * ": ""},
     ),
     Mistake(
         "wrong-tanh-scale",
@@ -35,6 +37,7 @@ GELU = [
         *({_SCALE: typo} for typo in ("2 / math.pi", "math.sqrt(2) / math.pi", "1", "0.8")),
         *({"2 / math.pi": typo} for typo in ("math.pi / 2", "2 * math.pi", "1 / math.pi")),
         {_SCALE: "2 / math.sqrt(math.pi)"},
+        {"2 / math.pi": "2"},
     ),
     Mistake(
         "root-covers-too-much",
@@ -47,6 +50,7 @@ GELU = [
         "The term with 0.044715 does not hold the cube of `x`.",
         *({"x * x * x": power} for power in ("x * x", "x * 3", "x", "x**4")),
         {_CUBIC: "(x + 0.044715 * x) ** 3"},
+        {"x * x * x": "abs(x) ** 3"},
     ),
     Mistake(
         "no-cubic-term",
@@ -90,6 +94,7 @@ GELU = [
         "This is `x` times a sigmoid, which is only roughly GELU. Use the tanh form.",
         "return x / (1 + np.exp(-1.702 * x))",
         "return x / (1 + np.exp(-x))",
+        {"0.5 * x * (1 + np.tanh(inner))": "x / (1 + np.exp(-inner))"},
     ),
     Mistake(
         "relu-for-gelu",
@@ -125,5 +130,12 @@ GELU = [
         "no-numpy-erf",
         "NumPy has no `erf`. The tanh form needs none.",
         "return 0.5 * x * (1 + np.erf(x / math.sqrt(2)))",
+    ),
+    Mistake(
+        "x-added-to-tanh",
+        "`x` is added to tanh. It should multiply the whole gate, 1 plus tanh.",
+        {"x * (1 +": "(x +"},
+        {"x * (1 +": "x * (x +"},
+        {"x * (1 +": "x + (1 +"},
     ),
 ]

@@ -54,6 +54,14 @@ SPLIT_HEADS = [
         "The heads are folded into the batch axis. Here B and h stay two axes.",
         {_SWAP: f"{_SWAP}.reshape(B * n_heads, T, -1)"},
     ),
+    Mistake(
+        "heads-overlap",
+        "Head i starts at column i, so the heads overlap. It should start at column i times Dh.",
+        """
+        Dh = x.shape[-1] // n_heads
+        return np.stack([x[..., i : i + Dh] for i in range(n_heads)], axis=1)
+        """,
+    ),
 ]
 
 MERGE_HEADS = [
@@ -79,6 +87,7 @@ MERGE_HEADS = [
         {"0, 2, 1, 3": "1, 2, 0, 3"},
         {"0, 2, 1, 3": ""},
         "B, h, T, Dh = x.shape\nreturn x.reshape(B, h * Dh, T).transpose(0, 2, 1)",
+        {"x.transpose": "x.reshape(B, T, h, Dh).transpose"},
     ),
     Mistake(
         "sizes-misread",
@@ -130,6 +139,7 @@ MHA_FORWARD = [
         "The last projection uses another matrix than `Wo`.",
         {"@ Wo": "@ Wv"},
         {"@ Wo": "@ Wq"},
+        {"@ Wo": "@ Wk"},
     ),
     Mistake(
         "weights-transposed",
@@ -151,6 +161,7 @@ MHA_FORWARD = [
         {"@ Wq": "@ Wk"},
         {"@ Wk": "@ Wv"},
         {"@ Wk": "@ Wq", "@ Wv": "@ Wq"},
+        {"@ Wq": "@ Wv"},
     ),
     Mistake(
         "scores-transposed",
@@ -286,5 +297,27 @@ MHA_FORWARD = [
         A /= A.sum(-1, keepdims=True)
         return merge_heads(A @ V) @ Wo, A
         """,
+    ),
+    Mistake(
+        "weights-softmaxed-again",
+        "`Y` is right, but the weights go through softmax a second time. Return them as they come.",
+        {"Wo, A": "Wo, softmax(A)"},
+    ),
+    Mistake(
+        "keys-transposed-early",
+        "The keys' last two axes are not in the order that the product with the queries needs. "
+        "`attention` swaps them itself, so hand it `K` as it is.",
+        {"(Q, K,": "(Q, K.swapaxes(-1, -2),"},
+    ),
+    Mistake(
+        "elementwise-product",
+        "A weight matrix is multiplied element by element. A projection needs a matrix product.",
+        {"@": "*"},
+        {"@ Wo": "* Wo"},
+    ),
+    Mistake(
+        "output-matrix-used-early",
+        "`Wo` makes the queries, the keys or the values. It is only for the merged heads.",
+        *({f"@ W{part}": "@ Wo"} for part in "qkv"),
     ),
 ]

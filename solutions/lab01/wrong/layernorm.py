@@ -59,6 +59,7 @@ LAYERNORM = [
         "eps-hard-coded",
         "It uses a fixed number in place of the argument `eps`.",
         *({"var + eps": f"var + {eps}"} for eps in (1e-5, 1e-6, 1e-8, 1e-12)),
+        *({_ROOT: f"(np.sqrt(var) + {eps})"} for eps in (1e-5, 1e-6, 1e-8)),
     ),
     Mistake(
         "wrong-default-eps",
@@ -84,6 +85,7 @@ LAYERNORM = [
             {_MEAN: f"x.mean({axis}, keepdims=True)", _VAR: "x.var(-1, keepdims=True)"}
             for axis in (0, 1)
         ),
+        {_MEAN: "x.mean(axis=0, keepdims=True)"},
     ),
     Mistake(
         "statistics-over-many-axes",
@@ -95,6 +97,8 @@ LAYERNORM = [
         {"axis=-1": "axis=(-2, -1)"},
         {_VAR: "x.var()"},
         {_MEAN: "x.mean()", _VAR: "x.var(axis=-1, keepdims=True)"},
+        {"axis=-1": "axis=None", _ROOT: "(np.sqrt(var) + eps)"},
+        {_MEAN: "x.mean()"},
     ),
     Mistake(
         "only-three-axes",
@@ -185,6 +189,7 @@ LAYERNORM = [
         "mean-added",
         "The mean is added to `x` instead of subtracted.",
         {"gamma * centred": f"gamma * (x + {_MEAN})"},
+        {"x - x.mean": "x + x.mean"},
     ),
     Mistake(
         "gamma-misapplied",
@@ -209,5 +214,24 @@ LAYERNORM = [
         "beta-in-denominator",
         "`beta` ends up in the denominator. It is added to the finished, scaled vector.",
         {f"{_ROOT} + beta": f"({_ROOT} + beta)"},
+    ),
+    Mistake(
+        "variance-over-wrong-count",
+        "The squared distances are divided by the size of another axis. Each vector has D numbers.",
+        *(
+            {_VAR: f"(centred**2).sum(-1, keepdims=True) / {count}"}
+            for count in ("len(x)", "x.size")
+        ),
+    ),
+    Mistake(
+        "sum-for-mean",
+        "The sum of the vector is subtracted, where its mean should be.",
+        {"x.mean": "x.sum"},
+        {"x.mean": "x.sum", _VAR: "x.var(axis=-1, keepdims=True)"},
+    ),
+    Mistake(
+        "beta-multiplied",
+        "`beta` multiplies the result. It is a shift, so it is added.",
+        {"+ beta": "* beta"},
     ),
 ]

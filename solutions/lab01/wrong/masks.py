@@ -59,6 +59,18 @@ CAUSAL_MASK = [
         "The mask keeps every key, so each query can see the future.",
         {"np.tril": ""},
     ),
+    Mistake(
+        "triangle-flipped",
+        "The triangle is in the wrong corner. Row 0 keeps only column 0, and each later row keeps "
+        "one more.",
+        {_TRIANGLE: f"{_TRIANGLE}[::-1]"},
+        {_TRIANGLE: f"{_TRIANGLE}[:, ::-1]"},
+    ),
+    Mistake(
+        "everything-hidden",
+        "The mask hides every key. Each query should keep itself and the keys before it.",
+        {"np.ones": "np.zeros"},
+    ),
 ]
 
 _KEEP = "np.arange(T) < lengths[:, None]"
@@ -159,5 +171,11 @@ PADDING_MASK = [
             {_KEEP: f"np.where(np.arange(len(lengths))[:, None], {rest}, {_KEEP})"}
             for rest in (0, 1)
         ),
+    ),
+    Mistake(
+        "reshaped-not-transposed",
+        "A (T, B) table of flags is reshaped to put B first, which mixes up the sentences. "
+        "`reshape` does not swap axes.",
+        {_KEEP: f"({_KEEP}).T.reshape(-1, T)"},
     ),
 ]

@@ -180,4 +180,9 @@ SOFTMAX = [
         "The probabilities are rounded, which wipes out the small ones. Return them in full.",
         *({"return exps": "return (exps", _SUM: f"{_SUM}).round({n})"} for n in (2, 3, 4)),
     ),
+    Mistake(
+        "axis-zero-lost",
+        "`axis=0` is treated as if no axis had been given. In Python, 0 counts as false.",
+        {"axis=axis": "axis=axis or -1"},
+    ),
 ]
