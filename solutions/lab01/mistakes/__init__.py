@@ -1,6 +1,6 @@
 """Wrong answers to lab 01 that the grader knows by name."""
 
-from solutions.lab01.wrong import (
+from solutions.lab01.mistakes import (
     attention,
     block,
     embeddings,
