@@ -151,7 +151,8 @@ def cross_entropy(logits: Array, targets: Array, pad_id: int = 0) -> float:
     """
     shifted = logits - logits.max(axis=-1, keepdims=True)
     log_probs = shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))  # (B, T, V)
-    losses = -np.take_along_axis(log_probs, targets[..., None], axis=-1)[..., 0]  # (B, T)
+    sentence, position = np.indices(targets.shape)
+    losses = -log_probs[sentence, position, targets]  # (B, T)
     real = targets != pad_id  # (B, T)
     return float(losses[real].mean())
 

@@ -125,7 +125,7 @@ def clip_checks(rng: Rng) -> Checks:
     return {
         "long gradients": [
             Case(cases.arrays(rng, 2, "b")),
-            Case(cases.arrays(rng, 2)),
+            Case(cases.arrays(rng, 2) | length(rng, 20, "b")),
             Case(length(rng, 1.1), note="only together are the arrays too long"),
         ],
         "only when too long": [
@@ -248,11 +248,13 @@ def beam_checks(rng: Rng) -> Checks:
         "the beam's size": [
             case(rng, 0, 4, 1),
             case(rng, 0, 4, 2),
+            case(rng, 1, 4, 1),
             case(rng, 1, 4, 2),
             case(rng, 1, 4, 3),
             case(rng, 6, 4, 2),
+            case(rng, 7, 4, 2),
             case(rng, 1, 3, 7),
         ],
-        "finished sentences": [case(rng, number, 5, 2) for number in (2, 3, 4, 5)],
+        "finished sentences": [case(rng, number, 5, 2) for number in (2, 3, 4, 5, 8)],
         "max_len": [case(rng, 2, 1, 2), case(rng, 2, 2, 2), case(rng, 2, 3, 2)],
     }

@@ -1,5 +1,5 @@
 """Wrong answers to lab 05 that the grader knows by name."""
 
-from grader.authoring import Mistake
+from solutions.lab05.mistakes import beams, steps, targets, updates
 
-MISTAKES: dict[str, list[Mistake]] = {}
+MISTAKES = targets.MISTAKES | updates.MISTAKES | steps.MISTAKES | beams.MISTAKES

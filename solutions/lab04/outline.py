@@ -1,6 +1,7 @@
-"""Lab 04's concept questions."""
+"""Lab 04's title, reference and concept questions."""
 
-from grader.authoring import Question
+from grader.authoring import Lab, Question
+from solutions import backprop, backprop_layers
 
 QUIZ = [
     Question(
@@ -66,3 +67,5 @@ QUIZ = [
         "b",
     ),
 ]
+
+lab = Lab("04", "backprop", "Backpropagation by hand", [backprop, backprop_layers], QUIZ)
