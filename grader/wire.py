@@ -3,9 +3,9 @@
 import importlib
 import math
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from types import FunctionType
 from typing import IO, Any
 
@@ -14,7 +14,7 @@ import numpy as np
 
 MAX_MESSAGE_BYTES = 32 * 2**20
 
-_ARRAY, _RNG, _PROBE, _OPAQUE = range(4)
+_ARRAY, _RNG, _PROBE, _OPAQUE, _ARGUMENT = range(5)
 _TUPLE = "\0tuple"
 _PROBES = "grader.probes."
 _LENGTH = struct.Struct("<I")
@@ -27,15 +27,46 @@ class Opaque:
     what: str
 
 
-def pack(value: Any) -> bytes:
+def pack(value: Any, encode: Callable[[Any], Any] | None = None) -> bytes:
     packed: bytes = msgpack.packb(
-        value, default=_encode, strict_types=True, unicode_errors="replace"
+        value, default=encode or _encode, strict_types=True, unicode_errors="replace"
     )
     return packed
 
 
-def unpack(data: bytes) -> Any:
-    return msgpack.unpackb(data, ext_hook=_decode, object_hook=_restore_tuple, strict_map_key=False)
+def unpack(data: bytes, decode: Callable[[int, bytes], Any] | None = None) -> Any:
+    return msgpack.unpackb(
+        data, ext_hook=decode or _decode, object_hook=_restore_tuple, strict_map_key=False
+    )
+
+
+def pack_result(value: Any, arguments: Any) -> bytes:
+    """An array that is one of the caller's own goes back as a reference to it, not as a copy."""
+    own = {id(array): position for position, array in enumerate(_arrays_in(arguments))}
+
+    def encode(part: Any) -> Any:
+        if id(part) in own:
+            return msgpack.ExtType(_ARGUMENT, _LENGTH.pack(own[id(part)]))
+        return _encode(part)
+
+    return pack(value, encode)
+
+
+def unpack_result(data: bytes, arguments: Any) -> Any:
+    own = cache(lambda: list(_arrays_in(arguments)))
+
+    def decode(kind: int, data: bytes) -> Any:
+        return own()[_LENGTH.unpack(data)[0]] if kind == _ARGUMENT else _decode(kind, data)
+
+    return unpack(data, decode)
+
+
+def _arrays_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for part in value.values() if isinstance(value, Mapping) else value:
+            yield from _arrays_in(part)
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:

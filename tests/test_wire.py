@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from grader.running.outcome import Outcome
-from grader.wire import Opaque, pack, unpack
+from grader.wire import Opaque, pack, pack_result, unpack, unpack_result
 
 
 @pytest.mark.parametrize("dtype", [bool, np.int8, np.int64, np.float32, np.float64, ">f8"])
@@ -28,6 +28,14 @@ def test_only_top_level_probes_travel_by_name():
 
     inner.__module__ = "grader.probes.any"
     assert unpack(pack(inner)) == Opaque("a function")
+
+
+def test_a_result_that_is_an_argument_comes_back_as_that_argument():
+    arguments = [{"a": np.ones(2), "b": (np.zeros(2),)}]
+    received = unpack(pack(arguments))
+    same, fresh = unpack_result(pack_result([received[0]["b"][0], np.ones(2)], received), arguments)
+    assert same is arguments[0]["b"][0]
+    assert fresh is not arguments[0]["a"]
 
 
 def test_a_generator_arrives_as_a_new_stream_each_time():

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from grader.course.authored import AuthoredCourse
+from grader.grading import Grader
 from grader.judging.judge import Judge
 from grader.live.subject import LiveNotebook
 from grader.results import Verdict
@@ -22,6 +24,15 @@ def define(code: str) -> dict[str, Any]:
 def judge_code(course: AuthoredCourse, seed: int, name: str, code: str) -> Verdict:
     """The reference supplies whatever the code calls and does not define."""
     return Judge(course, seed, LiveNotebook(define(code), course)).verdict(name)
+
+
+def judge_saved(grader: Grader, name: str, code: str) -> Verdict:
+    """The same in a student's process, under its limits."""
+    script = f"import math\nimport numpy as np\n{code}".encode()
+    lab = grader.course.functions[name].lab
+    sitting = Grader(grader.launcher, grader.seed, lab).open(script, "answer.py")
+    with closing(sitting.notebook):
+        return sitting.judge.verdict(name)
 
 
 def judge_wrapped(

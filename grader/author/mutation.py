@@ -3,6 +3,7 @@
 import random
 from typing import NamedTuple
 
+from grader.author.answers import judge_saved
 from grader.author.mutants import mutants_of
 from grader.course.authored import AuthoredCourse
 from grader.grading import Grader
@@ -26,12 +27,9 @@ def hunt(course: AuthoredCourse, name: str, seed: int, sample: int | None) -> Ta
     if sample is not None:
         mutants = random.Random(seed).sample(mutants, min(sample, len(mutants)))
     equivalent = 0
-    with Grader(Launcher("best", _LIMITS), seed, course.functions[name].lab) as grader:
+    with Grader(Launcher("best", _LIMITS), seed) as grader:
         for mutant in mutants:
-            script = f"import math\nimport numpy as np\n{mutant.code}"
-            sitting = grader.open(script.encode(), "mutant.py")
-            passed = sitting.judge.verdict(name).status == "passed"
-            sitting.notebook.close()
+            passed = judge_saved(grader, name, mutant.code).status == "passed"
             if passed and mutant.label not in listed:
                 faults.append(f"{name}: survives: {mutant.label!r}")
             elif not passed and mutant.label in listed:

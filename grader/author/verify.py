@@ -7,7 +7,7 @@ from typing import Any
 import nbformat
 import numpy as np
 
-from grader.author.answers import judge_code, judge_wrapped, map_arrays
+from grader.author.answers import judge_code, judge_saved, judge_wrapped, map_arrays
 from grader.author.build import notebook_paths, notebook_text
 from grader.course.authored import AuthoredCourse
 from grader.course.model import LabInfo
@@ -79,7 +79,9 @@ def mistakes_are_named(course: AuthoredCourse, name: str, seed: int) -> Iterator
 
 def verify_lab(course: AuthoredCourse, lab: LabInfo, seed: int) -> Iterator[str]:
     yield from _verify_outline(course, lab)
-    yield from _verify_notebooks(course, lab, seed)
+    with Grader(Launcher("best", Limits()), seed) as grader:
+        yield from _verify_notebooks(course, lab, grader)
+        yield from _verify_variants_saved(course, lab, grader)
 
 
 def _verify_outline(course: AuthoredCourse, lab: LabInfo) -> Iterator[str]:
@@ -102,7 +104,7 @@ def _verify_outline(course: AuthoredCourse, lab: LabInfo) -> Iterator[str]:
             yield f"The answer to {question.text!r} is none of its choices."
 
 
-def _verify_notebooks(course: AuthoredCourse, lab: LabInfo, seed: int) -> Iterator[str]:
+def _verify_notebooks(course: AuthoredCourse, lab: LabInfo, grader: Grader) -> Iterator[str]:
     for worked, path in notebook_paths(course, lab).items():
         text = notebook_text(course, lab, worked)
         # An installed package has no labs folder: `start` builds the notebooks afresh.
@@ -111,13 +113,22 @@ def _verify_notebooks(course: AuthoredCourse, lab: LabInfo, seed: int) -> Iterat
         nbformat.validate(json.loads(text))
         if not worked:
             yield from _leaks(course, lab, text)
-        with Grader(Launcher("best", Limits()), seed) as grader:
-            graded = grade_one(grader, Notebook(text.encode(), path.name))
+        graded = grade_one(grader, Notebook(text.encode(), path.name))
         if graded.lab != lab.id or graded.problem:
             yield f"{path} is taken for lab {graded.lab}. {graded.problem or ''}"
         for task in graded.tasks:
             if (task.status, task.score) != (("passed", task.max_score) if worked else ("todo", 0)):
-                yield f"{path}, seed {seed}: {task.name} is {task.status}.\n{task.message}"
+                yield f"{path}, seed {grader.seed}: {task.name} is {task.status}.\n{task.message}"
+
+
+def _verify_variants_saved(course: AuthoredCourse, lab: LabInfo, grader: Grader) -> Iterator[str]:
+    """In a student's process, where all that a variant calls is answered by stand-ins."""
+    for name in lab.tasks:
+        for number, form in enumerate(course.variants(name), 1):
+            verdict = judge_saved(grader, name, course.source(name).rewritten(form))
+            if verdict.status != "passed":
+                which = f"{name}, seed {grader.seed}: variant {number}"
+                yield f"{which} is rejected in a saved notebook.\n{verdict.message}"
 
 
 def _leaks(course: AuthoredCourse, lab: LabInfo, text: str) -> Iterator[str]:

@@ -51,7 +51,8 @@ def diagnose(attempt: Attempt, subject: Subject, called: Collection[str]) -> Ver
     elif failure:
         words = describe_raised(failure, subject)
     elif not words:
-        words = f"Wrong values in {_wrong_outputs(attempt, shown)}; cause unknown.{_right_outputs(attempt)}"
+        words = f"Wrong values in {_wrong_outputs(attempt, shown)}; cause unknown."
+        words += _right_outputs(attempt)
     elif len(info.returns) > 1 or any(len(each.path) > 0 for each in shown.differences):
         evidence.append(f"Wrong here: {_wrong_outputs(attempt, shown)}.")
     if attempt.changed and mistake != "changed-argument" and (also := changed_argument(attempt)):

@@ -12,7 +12,7 @@ from grader.running.calls import call_each, is_stub
 from grader.running.numpy_only import guarded_imports
 from grader.running.stand_ins import StandIn, standing_in
 from grader.running.workspace import Step, run_notebook
-from grader.wire import pack, receive, send, unpack
+from grader.wire import pack, receive, send, unpack, unpack_result
 
 
 class Child:
@@ -59,7 +59,7 @@ class Child:
 
     def _ask(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         self._say("ask", [name, list(args), kwargs])
-        value, failure = unpack(receive(self._requests))
+        value, failure = unpack_result(receive(self._requests), [args, kwargs])
         if failure:
             kind, text = failure
             known = {
