@@ -5,7 +5,12 @@ from typing import Any
 
 import numpy as np
 
-ANY_OTHER = "other"
+ANY_OTHER = "anything else"
+
+
+def the_array(result: Any, *args: Any) -> dict[str, Any]:
+    """A measured result must have the reference's form, so lists do not pass for an array."""
+    return {"batch": result}
 
 
 def search_toy_model(
@@ -15,7 +20,7 @@ def search_toy_model(
     eos_id: int,
     max_len: int,
     beam_size: int,
-) -> dict[str, Any] | Any:
+) -> Any:
     """`model` maps the ids so far, as in "0 3", to the next token's probabilities."""
 
     def next_log_probs(ids: Any) -> Any:

@@ -73,6 +73,8 @@ def search_case(rng: Rng, number: int, max_len: int, beam_size: int) -> Case:
 
     table = {" ".join(str(id_of[word]) for word in "^" + so): row(p) for so, p in model.items()}
     table[ANY_OTHER] = row(_USUALLY)
+    note += "; the probabilities of ids 0 to 4 are"
+    note += "".join(f"\n   after {start}: {p.round(2).tolist()}" for start, p in table.items())
     return Case(table, id_of["^"], id_of["."], max_len, beam_size, call=search_toy_model, note=note)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from grader.arrays import Rng
 from grader.authoring import Case, Checks, Lab
-from grader.probes.learning import step_with_dropout
+from grader.probes.learning import step_with_dropout, the_array
 from solutions import training
 from solutions.lab04.cases import far_apart, labelled_logits
 from solutions.lab05 import cases
@@ -35,7 +35,10 @@ def pad_checks(rng: Rng) -> Checks:
             Case(rows(3)),
             Case(rows(2, 2)),
         ],
-        "another pad_id": [Case(rows(1, 3), int(rng.integers(2, 9))), Case(long, 7)],
+        "another pad_id": [
+            Case(rows(1, 3), int(rng.integers(2, 9))),
+            Case(long, 7, measure=the_array),
+        ],
     }
 
 

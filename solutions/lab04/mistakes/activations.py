@@ -50,6 +50,7 @@ _RELU = [
 
 _SECOND = "0.5 * x * (1 - t * t) * inner_slope"
 _ERF = "np.vectorize(math.erf)(x / math.sqrt(2))"
+_EXACT = f"return dy * (0.5 * (1 + {_ERF}) + x * np.exp(-x * x / 2) / math.sqrt(2 * math.pi))"
 _GELU = [
     Mistake(
         "mixed-gelu-forms",
@@ -110,6 +111,7 @@ _GELU = [
         "factor-x-missing",
         "The product rule's second term lacks the factor `x` that was not differentiated.",
         {"0.5 * x * (1 - t": "0.5 * (1 - t"},
+        _EXACT.replace("x * np.exp", "np.exp"),
     ),
     Mistake(
         "half-missing",
@@ -141,6 +143,29 @@ _GELU = [
         s = 1 / (1 + np.exp(-1.702 * x))
         return dy * (s + 1.702 * x * s * (1 - s))
         """,
+    ),
+    Mistake(
+        "density-wrong",
+        "The slope of Φ is the normal density, and its constant or its exponent is wrong here.",
+        _EXACT.replace(" / math.sqrt(2 * math.pi)", ""),
+        _EXACT.replace("math.sqrt(2 * math.pi)", "(2 * math.pi)"),
+        _EXACT.replace("2 * math.pi", "math.pi"),
+        _EXACT.replace("-x * x / 2", "-x * x"),
+        _EXACT.replace("-x * x / 2", "-x / 2"),
+    ),
+    Mistake(
+        "scalar-function-on-array",
+        "It hands an array to a function of `math`, which takes one number at a time.",
+        {"np.tanh": "math.tanh"},
+    ),
+    Mistake(
+        "tanh-of-wrong-thing",
+        "The tanh is not that of the forward pass: its argument lacks the cubic term or the factor "
+        "√(2/π).",
+        {" + 0.044715 * x * x * x": ""},
+        {"np.tanh(c * ": "np.tanh("},
+        {"c * (x + 0.044715 * x * x * x)": "x"},
+        {"c * (x +": "(c * x +"},
     ),
 ]
 

@@ -136,6 +136,13 @@ _ATTENTION = [
             "V.swapaxes(-1, -2)": "V.reshape(*V.shape[:2], -1, V.shape[2])",
         },
     ),
+    Mistake(
+        "dv-without-weights",
+        "`dV` is built from a gradient of the weights or scores. The values were multiplied by the "
+        "weights `A` themselves.",
+        {"return dQ, dK, dV": "return dQ, dK, dA.swapaxes(-1, -2) @ dO"},
+        {"return dQ, dK, dV": "return dQ, dK, dS.swapaxes(-1, -2) @ dO"},
+    ),
 ]
 
 _SPLIT = 'split_heads(dmerged, saved["n_heads"])'

@@ -78,6 +78,12 @@ def _around_the_ffn(shortcut: str) -> list[Mistake]:
             {both: f"dy + {shortcut}_ffn"},
         ),
         Mistake(
+            "shortcut-added-too-late",
+            "The gradient of the shortcut around the FFN goes straight to `dx`. It must join the "
+            "FFN's, and go back through the Add & Norm below.",
+            {both: f"{shortcut}_ffn", _INPUT: f"{shortcut} + {_INPUT}"},
+        ),
+        Mistake(
             "ffn-gets-dy",
             "The FFN gets `dy` itself, which has not gone back through the last Add & Norm.",
             {"backward(dfed,": "backward(dy,"},

@@ -241,6 +241,18 @@ _GRADIENT = [
         "its own target.",
         {"- one_hot": "- one_hot.any(axis=(0, 1))"},
     ),
+    Mistake(
+        "logits-not-shifted",
+        "Large logits overflow in `exp`, or a whole row of them underflows. Your `softmax` knows "
+        "how to avoid that.",
+        {"softmax(logits)": "np.exp(logits) / np.exp(logits).sum(-1, keepdims=True)"},
+    ),
+    Mistake(
+        "mask-lacks-axis",
+        "The (B, T) mask meets a (B, T, V) array, so it lines up with the wrong axes. It needs a "
+        "last axis of size 1.",
+        {"real[..., None]": "real"},
+    ),
 ]
 
 MISTAKES = {"cross_entropy": _LOSS, "cross_entropy_backward": _GRADIENT}

@@ -22,6 +22,7 @@ _SOFTMAX = [
         "probability.",
         {"(dP * P).sum": "dP.sum"},
         {"(dP * P).sum": "dP.mean"},
+        {"(dP * P).sum": "P * dP.sum"},
     ),
     Mistake(
         "mean-for-sum",
@@ -79,6 +80,12 @@ _SOFTMAX = [
         "`P` and `dP` have changed places, in all or part of the formula.",
         {"P * (dP - average)": "dP * (P - average)"},
         {"P * (dP - average)": "dP * (dP - average)"},
+    ),
+    Mistake(
+        "one-row-only",
+        "It builds the table of slopes for a single vector. The input may have many rows, each a "
+        "softmax of its own.",
+        "return (np.diag(P) - np.outer(P, P)) @ dP",
     ),
 ]
 
@@ -272,6 +279,20 @@ _LAYERNORM = [
         "norm-grads-not-summed",
         "`dgamma` and `dbeta` still have a value for every position. Add those up.",
         {".reshape(-1, D).sum(axis=0)": ""},
+    ),
+    Mistake(
+        "divided-by-rows",
+        "The sums in `dx` are divided by the length of the first axis, as in BatchNorm. A vector "
+        "has D elements.",
+        {
+            "g.mean(axis=-1, keepdims=True)": "g.sum(-1, keepdims=True) / len(x)",
+            "x_hat).mean(axis=-1, keepdims=True)": "x_hat).sum(-1, keepdims=True) / len(x)",
+        },
+    ),
+    Mistake(
+        "dgamma-without-x-hat",
+        "`dgamma` is only the sum of `dy`, like `dbeta`. Its slope is what `gamma` multiplied.",
+        {"(dy * x_hat)": "dy"},
     ),
 ]
 

@@ -102,6 +102,11 @@ _NUMERICAL = [
         "two names, or is the change made to a copy that `f` never gets?",
         {"f(x + step)": "f(x - step)"},
     ),
+    Mistake(
+        "result-left-flat",
+        "The slopes are right, but flattened. Give them the shape of `x`.",
+        {"return grad": "return grad.ravel()"},
+    ),
 ]
 
 _DW, _DB = "x_rows.T @ dy_rows", "dy_rows.sum(axis=0)"
@@ -149,6 +154,9 @@ _LINEAR = [
         {_DW: "np.einsum('bti,bto->io', x, dy)"},
         {_DB: "dy.sum(axis=(0, 1))"},
         {_DW: "np.einsum('bti,bto->io', x, dy)", _DB: "dy.sum(axis=(0, 1))"},
+        {_DW: "(x.transpose(0, 2, 1) @ dy).sum(0)"},
+        {_DW: "np.tensordot(x, dy, ((0, 1), (0, 1)))"},
+        {"    dy_rows =": "    B, T, _ = x.shape\n    dy_rows ="},
     ),
     Mistake(
         "gradients-averaged",
@@ -193,6 +201,12 @@ _LINEAR = [
         "db-keeps-axes",
         "`db` has the right numbers but an extra axis of size 1. It must have the shape of `b`.",
         {_DB: "dy_rows.sum(axis=0, keepdims=True)"},
+    ),
+    Mistake(
+        "db-from-x",
+        "`db` is computed from `x`. The bias is simply added, so its gradient depends on `dy` "
+        "alone.",
+        {_DB: "x_rows.sum(axis=0)"},
     ),
 ]
 
@@ -250,6 +264,12 @@ _EMBED = [
         "done any averaging.",
         {"return uses @": "return uses / len(dy) @"},
         {"return uses @": "return uses / tokens.size @"},
+    ),
+    Mistake(
+        "rows-by-position",
+        "Gradients go to the row with the position's number. They belong in the row of the token "
+        "that stands there.",
+        {"tokens.reshape(-1)": "np.indices(tokens.shape)[1].ravel()"},
     ),
 ]
 
@@ -309,6 +329,18 @@ _DROPOUT = [
         "rate-from-mask",
         "It scales by the share that happened to be kept. The forward pass scaled by `p` alone.",
         {"(1 - p)": "keep.mean()"},
+    ),
+    Mistake(
+        "keep-as-condition",
+        "It uses the array `keep` as a condition. To find out whether there is one, test with `is "
+        "None`.",
+        {"keep is None": "not keep"},
+        {"keep is None": "keep == None"},
+    ),
+    Mistake(
+        "kept-ones-selected",
+        "Indexing with `keep` throws the dropped elements away. They must stay in place, as zeros.",
+        {"dy * keep": "dy[keep]"},
     ),
 ]
 

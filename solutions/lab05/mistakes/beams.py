@@ -14,9 +14,19 @@ def _stopping(condition: str) -> dict[str, str]:
 
 _BEAM = [
     Mistake(
+        "score-first",
+        "It returns (score, ids). The contract has the ids first.",
+        {"ids[1:], score": "score, ids[1:]"},
+    ),
+    Mistake(
+        "score-not-returned",
+        "It returns the ids alone. The contract asks for (ids, score).",
+        {"ids[1:], score": "ids[1:]"},
+    ),
+    Mistake(
         "greedy",
-        "It finds only what greedy decoding finds. Is `beam_size` used, and can one sentence have "
-        "several extensions in the beam, each with its own list?",
+        "It finds only what greedy decoding finds. Does the beam start as one sentence and not as "
+        "copies of it, and can a sentence have several extensions in the beam?",
         {"[:beam_size]": "[:1]"},
     ),
     Mistake(

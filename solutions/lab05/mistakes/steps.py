@@ -84,6 +84,14 @@ _SCHEDULE = [
         {"/ math.sqrt(d_model)": "* math.sqrt(warmup_steps)"},
         {"/ math.sqrt(d_model)": "* math.sqrt(warmup_steps / d_model)"},
     ),
+    Mistake(
+        "jumps-at-peak",
+        "After the warm-up, the rate does not go on from the peak along 1/√step. The two curves "
+        "must meet at `warmup_steps`.",
+        {_LOWER: "(rising if step <= warmup_steps else falling / warmup_steps**0.5)"},
+        {_LOWER: "(rising if step < warmup_steps else falling / warmup_steps**0.5)"},
+        {_LOWER: "(rising if step <= warmup_steps else (step - warmup_steps) ** -0.5)"},
+    ),
 ]
 
 _MODEL, _LOSS = "n_heads, pad_id, p, rng)", "labels, smoothing, pad_id)"
@@ -169,6 +177,12 @@ _TRAIN_STEP = [
         {_MODEL: "n_heads, pad_id)"},
     ),
     Mistake(
+        "own-generator",
+        "Dropout draws from a generator of its own, so every step drops the same elements. Pass "
+        "on the `rng` that was given.",
+        *({_MODEL: f"n_heads, pad_id, p, np.random.default_rng({seed}))"} for seed in (0, 42)),
+    ),
+    Mistake(
         "model-options-not-passed",
         "The model runs with its defaults: it gets neither `pad_id` nor dropout.",
         {_MODEL: "n_heads)"},
@@ -224,6 +238,17 @@ _TRAIN_STEP = [
         "The weights take a plain step against the gradient, not Adam's.",
         _DESCENT,
         _DESCENT | {"new_state, loss": "state, loss"},
+    ),
+    Mistake(
+        "decoder-reads-all-of-tgt",
+        "The decoder reads the whole of `tgt`, so there is one more row of logits than there are "
+        "labels.",
+        {"(src, inputs,": "(src, tgt,"},
+    ),
+    Mistake(
+        "not-flattened",
+        "Clipping gets the nested gradients. It and Adam work on flat dicts.",
+        {"clip_gradients(grads,": "clip_gradients(unflatten_params(grads, params),"},
     ),
 ]
 

@@ -16,6 +16,7 @@ _PAD = [
         "always-pads-with-zero",
         "It pads with 0, whatever `pad_id` says.",
         {"T), pad_id)": "T), 0)"},
+        {"T), pad_id)": "T), 0.0)"},
     ),
     Mistake(
         "float-ids",
@@ -61,6 +62,18 @@ _PAD = [
         "Short rows are filled with their own ids again, not with `pad_id`.",
         {"batch[row, : len(ids)] = ids": "batch[row] = np.pad(ids, (0, T - len(ids)), 'edge')"},
         {"batch[row, : len(ids)] = ids": "batch[row] = np.resize(ids, T)"},
+    ),
+    Mistake(
+        "max-of-lists",
+        "`max` of lists compares their ids, not their lengths, so it may not pick the longest.",
+        {_LONGEST: "len(max(sequences))"} | _CUT,
+        {_LONGEST: "len(max(sequences))"},
+    ),
+    Mistake(
+        "lists-returned",
+        "It returns lists. The model slices the batch along both axes, so it must be a NumPy "
+        "array.",
+        {"return batch": "return batch.tolist()"},
     ),
 ]
 
@@ -244,6 +257,11 @@ _LOSS = [
         "padding-in-the-loss",
         "Padded positions are left out of the count, but not of the loss's sum.",
         {"log_probs * real": "log_probs"},
+    ),
+    Mistake(
+        "loss-over-all-positions",
+        "The gradient leaves padding out, but the loss is a mean over every position.",
+        {"log_probs * real": "log_probs", _LOSS_COUNT: ".sum() / real.size"},
     ),
     Mistake(
         "padding-gets-gradient",

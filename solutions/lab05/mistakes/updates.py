@@ -193,6 +193,7 @@ _ADAM = [
         "eps-inside-root",
         "`eps` is inside the root, where it acts like a far larger one.",
         {"v_hat) + eps)": "v_hat + eps))"},
+        {_STEP: "lr * (1 - beta2**t) ** 0.5 * m_hat / np.sqrt(v[name] + eps)"},
     ),
     Mistake(
         "eps-not-in-denominator",
@@ -279,7 +280,22 @@ _ADAM = [
         "Weights and gradients are paired by their order in the dicts. Pair them by name.",
         {"name, g in grads.items()": "name, g in zip(weights, grads.values())"},
     ),
+    Mistake(
+        "folded-root-missing",
+        "The correction of `v` is outside the root, so it is applied twice over. Folded into `lr`, "
+        "it needs a root of its own.",
+        {_STEP: "lr * (1 - beta2**t) * m_hat / (np.sqrt(v[name]) + eps)"},
+        {"np.sqrt(v_hat)": "np.sqrt(v[name]) / (1 - beta2**t)"},
+    ),
 ]
 
 
-MISTAKES = {"clip_gradients": _CLIP, "adam_step": _ADAM}
+def _in_both_formulations(mistake: Mistake) -> Mistake:
+    """Folding the corrections into `lr` changes only how much `eps` counts."""
+    folded = {"+ eps": "+ eps * (1 - beta2**t) ** -0.5"}
+    edits = [form for form in mistake.forms if isinstance(form, dict)]
+    more = [folded | form for form in edits if not any("eps" in old for old in form)]
+    return Mistake(mistake.id, mistake.message, *mistake.forms, *more)
+
+
+MISTAKES = {"clip_gradients": _CLIP, "adam_step": list(map(_in_both_formulations, _ADAM))}
