@@ -53,7 +53,7 @@ def bind_model(function: Callable[..., Any], params: Params, *settings: Any) -> 
 
 
 def stream_text(
-    model: Checkpoint, generate: Callable[..., Any], step: Step, prompt: Array, *options: Any
+    model: Checkpoint, generate: Callable[..., Any], step: Step, prompt: Array, *options: Any, newline: str = "\n"
 ) -> None:
     """Runs `generate(step, prompt, *options)`, and prints each new token as it is fed back."""
     fed: list[int] = []
@@ -61,7 +61,7 @@ def stream_text(
 
     def show(text: str) -> None:
         nonlocal shown
-        print(text[len(shown) :], end="", flush=True)
+        print(text[len(shown) :].replace("\n", newline), end="", flush=True)
         shown = text
 
     def watched(tokens: Array, cache: Any) -> tuple[Array, Any]:

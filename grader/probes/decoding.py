@@ -1,13 +1,14 @@
 """Toy language models for a generation loop, and ways to watch one draw tokens."""
 
-import copy
 import random
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from grader.arrays import Array, Rng
+from grader.probes.chance import repeatedly, three_draws
 
 VOCABULARY = 11
 # Three likely tokens, with probabilities 0.37, 0.33 and 0.30, and one that only heat brings out.
@@ -23,10 +24,10 @@ def _history(tokens: Any, cache: Any) -> list[int]:
 
 
 def toy_model(tokens: Array, cache: Any) -> tuple[Array, Any]:
-    """Its logits, 0 to 10 in some order, depend on every token so far. So does its cache."""
+    """Its logits depend on every token so far, and lie 100 apart."""
     history = _history(tokens, cache)
     logits = random.Random(str(history)).sample(range(VOCABULARY), VOCABULARY)
-    return np.array([logits], dtype=float), tuple(history)
+    return 100.0 * np.array([logits]), tuple(history)
 
 
 def steady_model(tokens: Array, cache: Any) -> tuple[Array, Any]:
@@ -47,32 +48,23 @@ def counting_repeats(generate: Callable[..., Any], prompt: Array, max_new: int) 
     return {"new ids": new_ids, "feeds a token twice": sum(fed) > len(prompt) + max_new}
 
 
-def repeatedly(function: Callable[..., Any], times: int, *args: Any) -> list[Any]:
-    return [function(*args) for _ in range(times)]
-
-
-def with_equal_generators(function: Callable[..., Any], times: int, *args: Any) -> dict[str, Any]:
-    """The last argument is the rng."""
-    first, second = (repeatedly(function, times, *copy.deepcopy(args)) for _ in range(2))
-    return {"first run": first, "second run": second}
-
-
-def repeatability(runs: dict[str, Any], *args: Any) -> dict[str, Any]:
-    first, second = runs.values()
-    return {"equal generators give equal draws": _ids(first) == _ids(second)}
+def three_runs(draw: Callable[..., Any], probs: Array, rng: Rng) -> list[list[Any]]:
+    """`three_draws` with 20 tokens each, since single ones are often equal by chance."""
+    return three_draws(partial(repeatedly, draw, 20), probs, rng)
 
 
 def tokens_drawn(result: Any, *args: Any) -> dict[str, Any]:
-    return {"the different ids drawn": sorted(set(_ids(result)))}
-
-
-def shares_drawn(result: Any, times: int, probs: Array, rng: Rng) -> dict[str, Any]:
+    """For a vocabulary of four."""
     ids = _ids(result)
-    shares = np.array([ids.count(token) for token in range(len(probs))]) / times
+    return {"whether each id ever comes": np.isin(range(4), ids), "number of ids": len(ids)}
+
+
+def shares_drawn(result: Any, calls: int, probs: Array, rng: Rng) -> dict[str, Any]:
+    ids = _ids(result)
     return {
-        "share of each id": shares,
+        "share of each id": np.array([ids.count(token) for token in range(len(probs))]) / calls,
         "every draw is an int": all(isinstance(each, int) for each in ids),
-        "ids that never come": np.flatnonzero(shares == 0).tolist(),
+        "an id with probability 0 comes": bool(np.isin(np.flatnonzero(probs == 0), ids).any()),
     }
 
 

@@ -151,5 +151,7 @@ MISTAKES = {
             "A bias is left out.",
             *({f'head["b{n}"]': "0" for n in layers} for layers in ("1", "2", "12")),
         ),
+Mistake("matrix-transposed-again","A matrix is transposed. `distilbert_params` has already made them (in, out).",
+ *({f'head["W{n}"]': f'head["W{n}"].T' for n in layers} for layers in ("1", "2", "12"))),
     ],
 }

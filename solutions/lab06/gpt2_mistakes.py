@@ -39,6 +39,7 @@ def _positions(rows: str) -> list[Mistake]:
                 'params["wpe"]': 'pos_enc(*params["wpe"].shape)',
                 "[tokens]": '[tokens] * math.sqrt(params["wte"].shape[1])',
             },
+{'params["wte"][tokens]': 'embed_with_positions(tokens, params["wte"])'},
         ),
         Mistake(
             "positions-by-token-id",
@@ -140,6 +141,8 @@ MISTAKES = {
             'return encoder_layer(x, params, n_heads, causal_mask(x.shape[1]), "gelu")',
             "return encoder_layer(x, params, n_heads, causal_mask(x.shape[1]))",
         ),
+Mistake("lab01-attention","`mha_forward` from lab 01 takes no biases. GPT-2 needs the attention of lab 02.","return transformer_block_forward(x, params, n_heads, causal_mask(x.shape[1]))"),
+Mistake("pair-not-unpacked","The attention returns two things, and both are added to `x`. Unpack them first.",{"attended, A =": "attended = A ="}),
     ],
     "gpt2_forward": [
         *_positions('params["wpe"][:T]'),
@@ -186,6 +189,8 @@ MISTAKES = {
             "Only the first block runs. Is the `return` inside the loop?",
             {'params["blocks"]': 'params["blocks"][:1]'},
         ),
+Mistake("whole-position-table","All P rows of `wpe` are added. Only the first T are needed.",{"[:T]": ""}),
+Mistake("residual-added-again","A block's input is added to its output. The block has done that already.",{"x, A =": "y, A =", "maps.append(A)": "maps.append(A); x = x + y"}),
     ],
     "cache_mask": [
         Mistake(
@@ -241,6 +246,8 @@ MISTAKES = {
             "keep and 0 to hide.",
             *({f"({_KEEP})": f"np.where({_KEEP}, 0, {fill})"} for fill in ("-1e9", "-np.inf")),
         ),
+Mistake("offset-not-cache-length","The diagonal is shifted by the wrong amount. The shift is the number of cached tokens.",
+ *({"np.arange(Tk - Tq, Tk)": f"np.arange(Tq) + {shift}"} for shift in ("Tq", "Tk - 1", "1"))),
     ],
     "cached_attention": [
         *in_cached_attention(
@@ -298,5 +305,6 @@ MISTAKES = {
             "With a cache, only the last of `tokens` is used. All of them are new.",
             {"    x = params": "    tokens = tokens[:, -1:] if past else tokens\n    x = params"},
         ),
+Mistake("positions-end-too-early","The slice of `wpe` runs from T_past up to T. It should run up to T_past + T.",{"past : past + ": "past : "}),
     ],
 }

@@ -94,6 +94,10 @@ MISTAKES = {
             {_CUTOFF_K: "np.partition(probs, -k)[-k]"},
             {_CUTOFF_K: "np.sort(probs)[len(probs) - k :][0]"},
         ),
+Mistake("k-dropped","It drops k tokens, the least likely or the likeliest. k is the number to keep.",
+ {"probs >= cutoff": "probs > np.sort(probs)[:k][-1]"},{">= cutoff": "< cutoff"}),
+Mistake("ids-taken-for-ranks","The result of `argsort` is read as each token's rank. It lists token ids.",
+ {"probs >= cutoff": "np.argsort(probs) >= len(probs) - k"},{"probs >= cutoff": "np.argsort(-probs) < k"}),
     ],
     "top_p_filter": [
         *_IN_A_FILTER,
@@ -106,6 +110,7 @@ MISTAKES = {
                 for test in ("<=", "<")
                 for first in ("2", "ranked[0]")
             ),
+{_CUTOFF_P: "ranked[: np.argmax(np.cumsum(ranked) > p)].min(initial=2)"},
         ),
         Mistake(
             "one-too-many",
@@ -141,6 +146,7 @@ MISTAKES = {
             {_CUTOFF_P: "ranked[np.argmax(np.cumsum(ranked) > p)]"},
             {_CUTOFF_P: "ranked[np.cumsum(ranked) > p][0]"},
         ),
+Mistake("divided-by-p","The kept probabilities are divided by p. Their own total is usually more than that.",{"kept.sum()": "p"}),
     ],
     "next_token_probs": [
         Mistake(
@@ -195,6 +201,7 @@ MISTAKES = {
             "Softmax is applied to what are already probabilities.",
             {"return probs": "return softmax(probs)"},
         ),
+Mistake("filter-called-with-none","A filter is called even when its setting is None.",{"top_k is not None": "True", "top_p is not None": "True"},{"top_p is not None": "True"}),
     ],
     "draw_token": [
         Mistake(
@@ -204,8 +211,9 @@ MISTAKES = {
         ),
         Mistake(
             "probabilities-ignored",
-            "Every id comes equally often. (The second argument of `rng.choice` is not `p`.)",
+            "The ids that it draws come equally often, whatever their probabilities.",
             "return rng.choice(len(probs))",
+"return rng.choice(np.flatnonzero(probs))",
         ),
         Mistake(
             "global-randomness",
@@ -215,7 +223,7 @@ MISTAKES = {
         Mistake(
             "reseeded-every-call",
             "It makes a generator with a fixed seed in every call, so each draw is the same.",
-            {"rng.random()": "np.random.default_rng(42).random()"},
+            *({"rng.": f"np.random.default_rng({seed})."} for seed in (0, 1, 42, 123, 1234)),
         ),
         Mistake(
             "probability-returned",
@@ -228,6 +236,8 @@ MISTAKES = {
             {_FIND: f"{_FIND} - 1"},
             {_FIND: f"{_FIND} + 1"},
         ),
+Mistake("softmax-twice","The probabilities go through a softmax, so even those of 0 get drawn.",{"cumsum(probs)": "cumsum(softmax(probs))"}),
+Mistake("array-returned","It returns an array that holds the id. Return the id itself.",{_FIND: f"np.array([{_FIND}])"}),
     ],
     "generate": [
         Mistake(
@@ -335,5 +345,9 @@ MISTAKES = {
             "The logits are divided by the temperature twice: `next_token_probs` does it too.",
             {"probs(logits[0],": "probs(logits[0] / temperature,"},
         ),
+Mistake("samples-without-rng","It draws tokens even when rng is None. Without an rng it should take the likeliest.",
+ {"if rng is None": "if False"},{"if rng is None": "if not (rng := rng or np.random.default_rng())"}),
+Mistake("logits-keep-batch-axis","`next_token_probs` gets logits of shape (1, V). It takes a plain vector.",{"probs(logits[0]": "probs(logits"}),
+Mistake("zero-tokens-mishandled","With max_new = 0 it returns the prompt. The slice `[-0:]` is the whole list.",{"return new_ids": "return new_ids or prompt.tolist()"}),
     ],
 }

@@ -6,7 +6,7 @@ import numpy as np
 
 from grader.arrays import Array, Rng
 from grader.authoring import Case, Checks, Lab
-from grader.probes import decoding
+from grader.probes import chance, decoding
 from grader.probes.decoding import steady_model, toy_model
 from solutions import bert, gpt2, sampling
 from solutions.lab06.quiz import QUIZ
@@ -288,7 +288,7 @@ def draw_token_checks(rng: Rng) -> Checks:
         700,
         probs,
         rng,
-        call=decoding.repeatedly,
+        call=chance.repeatedly,
         measure=decoding.shares_drawn,
         within={"share of each id": 0.1},
         expect={"share of each id": probs},
@@ -300,18 +300,14 @@ def draw_token_checks(rng: Rng) -> Checks:
             shares,
         ],
         "randomness comes from rng": [
-            _seen(50, rng.permutation([0.3, 0.33, 0.37, 0]), rng),
-            _repeatable(12, distribution(rng, EIGHT), rng),
+            _seen(60, rng.permutation([0.3, 0.33, 0.37, 0]), rng),
+            Case(distribution(rng, EIGHT), rng, call=decoding.three_runs, measure=chance.source_of_randomness),
         ],
     }
 
 
 def _seen(times: int, *args: object, note: str = "") -> Case:
-    return Case(times, *args, call=decoding.repeatedly, measure=decoding.tokens_drawn, note=note)
-
-
-def _repeatable(times: int, *args: object) -> Case:
-    return Case(times, *args, call=decoding.with_equal_generators, measure=decoding.repeatability)
+    return Case(times, *args, call=chance.repeatedly, measure=decoding.tokens_drawn, note=note)
 
 
 def _prompt(rng: Rng, length: int) -> tuple[Array, list[int]]:
@@ -353,7 +349,7 @@ def generate_checks(rng: Rng) -> Checks:
             Case(toy_model, prompt, 4),
             Case(toy_model, prompt[:1], 9),
             Case(toy_model, prompt, 0),
-            Case(toy_model, prompt, 4, None, 5.0, 3, 0.9, note="without an rng it is greedy"),
+            Case(steady_model, first, 50, None, 5.0, 3, 0.9, measure=decoding.tokens_drawn, note="without an rng it is greedy"),
             Case(prompt, 5, call=decoding.counting_repeats),
         ],
         "stops at eos_id": [
@@ -363,14 +359,14 @@ def generate_checks(rng: Rng) -> Checks:
             Case(toy_model, prompt, 2, ids[3]),
         ],
         "sampling": [
-            Case(toy_model, prompt, 8, None, 0.02, None, None, rng, note="so cold, it is greedy"),
-            Case(toy_model, prompt, 8, None, 50.0, 1, None, rng),
-            Case(toy_model, prompt, 8, ids[3], 50.0, None, 0.01, rng),
+            Case(toy_model, prompt, 8, None, 1e5, 1, None, rng),
+            Case(toy_model, prompt, 8, ids[3], 1e5, None, 0.01, rng),
+            drawn(30, 0.001, None, None),
             drawn(50, 1000.0, None, None),
             drawn(30, 1.0, 2, None),
             drawn(30, 1.0, None, 0.6),
             _seen(30, steady_model, first, 1, None, 1.0, 2, None, rng, note="the first token"),
-            _repeatable(1, steady_model, first, 16, None, 1.0, None, None, rng),
+            Case(*(steady_model, first, 20, None, 1.0, None, None, rng), call=chance.three_draws, measure=chance.source_of_randomness),
         ],
     }
 

@@ -41,9 +41,10 @@ MISTAKES = {
         ),
         Mistake(
             "positions-restart",
-            "The new tokens get positions from 0, even with a cache. They come after the cached "
-            "tokens.",
+            "New queries or keys get positions from 0, even with a cache. They come after the "
+            "cached tokens.",
             {"np.arange(past, past + T)": "np.arange(T)"},
+{"n_heads), positions": "n_heads), np.arange(T)"},{"n_kv_heads), positions": "n_kv_heads), np.arange(T)"},
         ),
         Mistake(
             "position-off-by-one",
@@ -121,6 +122,7 @@ MISTAKES = {
             "It attends as if there were a key head for each query head, or just one for all.",
             {"grouped_query_attention(": "attention("},
         ),
+Mistake("positions-end-too-early","The positions run from T_past up to T. They should run up to T_past + T.",{"past, past + T)": "past, T)"}),
     ],
     "llama_block": [
         *in_a_block("norm1", "norm2", 'rmsnorm(x1, params["norm2"]["gamma"])'),
@@ -160,6 +162,7 @@ MISTAKES = {
                 ', **params["ffn"]), new_cache': ", new_cache",
             },
         ),
+Mistake("dict-passed-as-gamma","`rmsnorm` gets a norm's whole dict. It needs the array inside.",{'["gamma"]': ""}),
     ],
     "llama_step": [
         *at_the_output('rmsnorm(last, params["norm_f"]["gamma"])', "last", "norm_f"),

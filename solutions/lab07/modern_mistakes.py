@@ -15,6 +15,7 @@ _NEW_TOP = "np.maximum(top, scores.max(axis=-1, keepdims=True))"
 _BLOCKS = "range(0, Tk, block_size)"
 _VISIBLE = "np.arange(start, stop) <= positions"
 _SCORES = "Q @ K[:, :, start:stop].swapaxes(-1, -2) / math.sqrt(Dh)"
+_ON_ITS_OWN = "softmax(np.maximum(scores, -1e9)) @ V[:, :, start:stop]"
 _REPEATED, _TILED = "np.repeat(M, group, 1)", "np.tile(M, (1, group, 1, 1))"
 
 
@@ -40,6 +41,7 @@ MISTAKES = {
             "It divides by the standard deviation, which is measured from the mean. The root mean "
             "square is measured from 0.",
             {_MEAN: "x.var(axis=-1, keepdims=True)"},
+{_ROOT: "(x.std(axis=-1, keepdims=True) + eps)"},
         ),
         Mistake(
             "sum-not-mean",
@@ -82,6 +84,9 @@ MISTAKES = {
             "The averaged axis is dropped, so the result no longer lines up with x.",
             {", keepdims=True": ""},
         ),
+Mistake("mean-absolute-value","It divides by the mean absolute value: the root is taken before the average, not after.",
+ {_ROOT: "(abs(x).mean(axis=-1, keepdims=True) + eps)"},{_ROOT: "np.sqrt(x * x + eps).mean(axis=-1, keepdims=True)"}),
+Mistake("multiplied-by-rms","It multiplies by the root mean square instead of dividing by it.",{"x / np": "x * np"}),
     ],
     "rope": [
         Mistake(
@@ -167,6 +172,16 @@ MISTAKES = {
             "The exponent is divided by the width of all heads together. RoPE works within a head.",
             {"/ half)": "/ half / x.shape[1])"},
         ),
+Mistake("a-rate-for-every-column","Each of the Dh columns has a rate of its own. The two columns of a pair must share one.",
+ """
+            Dh = x.shape[-1]
+            angles = np.outer(positions, theta ** (-2 * np.arange(Dh) / Dh))
+            a, b = np.split(x, 2, -1)
+            return x * np.cos(angles) + np.concatenate([-b, a], -1) * np.sin(angles)
+            """),
+Mistake("theta-not-raised","theta is not raised to the power -2i/Dh: a `**` or a pair of brackets is missing.",
+ {"theta ** (": "theta * ("},{_RATES: "theta**-2 * np.arange(half) / half / 2"},{_RATES: "theta ** (-2.0 * np.arange(half)) / half / 2"}),
+Mistake("pairs-counted-from-one","The pairs are counted from 1. The first has i = 0, and so the rate 1.",{"np.arange(half)": "np.arange(1, half + 1)"}),
     ],
     "swiglu": [
         Mistake(
@@ -219,6 +234,9 @@ MISTAKES = {
         Mistake(
             "no-activation", "The gate goes through no activation.", {"gate * sigmoid": "gate"}
         ),
+Mistake("silu-on-both-branches","Both branches go through silu. The `W_up` branch stays linear.",{"(x @ W_up)": "(x @ W_up) / (1 + np.exp(-x @ W_up))"}),
+Mistake("sigmoid-brackets","The sigmoid lacks its brackets: `1 / 1 + e` is not `1 / (1 + e)`.",{_SIGMOID: "1 + np.exp(-gate)"},{"gate * sigmoid": "(gate + np.exp(-gate))"}),
+Mistake("softmax-for-sigmoid","It uses softmax for the sigmoid. Each entry is gated on its own.",{_SIGMOID: "softmax(gate)"}),
     ],
     "grouped_query_attention": [
         Mistake(
@@ -244,6 +262,7 @@ MISTAKES = {
             "repeated-on-wrong-axis",
             "The copies are made along another axis than that of the heads.",
             *(_shared(*[f"np.repeat(M, group, {axis})"] * 2) for axis in (0, 2)),
+_shared(*["np.repeat(M, group)"] * 2),
         ),
         Mistake(
             "wrong-group-size",
@@ -337,12 +356,16 @@ MISTAKES = {
             "-inf minus -inf, which is NaN.",
             {"scores - new_top": "scores - (own := scores.max(-1)[..., None]) + (own - new_top)"},
         ),
+Mistake("scores-scaled-again","The scores are divided by the square root of Dh. They arrive already scaled.",{"    new_top =": "    scores = scores / math.sqrt(V.shape[-1])\n    new_top ="}),
+Mistake("raw-scores-weigh-values","The values are weighted by the scores themselves, not by their exps.",{"exps @ V": "scores @ V"}),
+Mistake("no-keepdims","A maximum or sum drops the last axis, so it no longer lines up with the state.",
+ {", keepdims=True": ""},{"max(axis=-1, keepdims=True": "max(axis=-1"},{"sum(axis=-1, keepdims=True": "sum(axis=-1"}),
     ],
     "blocked_attention": [
         Mistake(
             "whole-table",
-            "The values are right, but memory grows with Tq x Tk: all the scores, or a mask for "
-            "them, exist at one time.",
+            "The values are right, but memory grows with the number of keys: the scores or the "
+            "mask for all keys exist at one time.",
             "return attention(Q, K, V, cache_mask(Q.shape[2], K.shape[2]) if causal else None)[0]",
             {_SCORES: "(Q @ K.swapaxes(-1, -2))[..., start:stop] / math.sqrt(Dh)"},
         ),
@@ -398,11 +421,11 @@ MISTAKES = {
             "softmax must cover all the keys.",
             *(
                 {
-                    "top, total, weighted = online": "total, weighted = total + 1, weighted + "
-                    "softmax(np.maximum(scores, -1e9)) @ V[:, :, start:stop]  # ",
+                    "    for start": "    blocks = []\n    for start",
+                    "        top, total, weighted =": f"        blocks.append({_ON_ITS_OWN})\n        _ =",
                     "weighted / total": result,
                 }
-                for result in ("weighted", "weighted / total")
+                for result in ("sum(blocks)", "sum(blocks) / len(blocks)")
             ),
         ),
         Mistake("causal-ignored", "`causal=True` hides nothing.", {"if causal": "if False"}),
@@ -437,5 +460,9 @@ MISTAKES = {
             "Hidden keys get the score 0, which still earns them weight.",
             {"scores, -np.inf": "scores, 0"},
         ),
+Mistake("state-not-carried","Each block starts from the empty state, so only the last one counts.",
+ *({"        stop =": "        top, total, weighted = top - np.inf, 0, 0\n        stop =", "scores, -np.inf": f"scores, {fill}"} for fill in ("-np.inf", "-1e9"))),
+Mistake("mask-inverted","With `causal`, the keys that a query may see are hidden, and the later ones kept.",
+ *({"scores, -np.inf": f"{fill}, scores"} for fill in ("-np.inf", "-1e9"))),
     ],
 }

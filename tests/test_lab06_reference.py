@@ -1,0 +1,66 @@
+"""Properties of lab 06's reference, and the odds that its checks promise."""
+
+import math
+
+import numpy as np
+import pytest
+
+from grader.probes import decoding
+from solutions.gpt2 import gpt2_forward, gpt2_step
+from solutions.lab06.samples import gpt2_model
+from solutions.lab06.tasks import draw_token_checks, generate_checks
+from solutions.sampling import draw_token, next_token_probs, top_p_filter
+
+
+@pytest.mark.parametrize("cuts", [[], [1], [3, 4], [2, 6], range(1, 8)])
+def test_the_cache_changes_no_logit_however_the_text_arrives(cuts):
+    rng = np.random.default_rng(0)
+    params, tokens = gpt2_model(rng, 2, 7, 6, 5), rng.integers(0, 7, (2, 8))
+    whole, _ = gpt2_forward(tokens, params, 2)
+    caches, fed = None, 0
+    for part in np.split(tokens, list(cuts), axis=1):
+        logits, caches = gpt2_step(part, params, 2, caches)
+        fed += part.shape[1]
+        np.testing.assert_allclose(logits, whole[:, fed - 1], atol=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_top_p_keeps_the_smallest_set_that_reaches_p(seed):
+    rng = np.random.default_rng(seed)
+    probs, p = rng.dirichlet(np.ones(30)), rng.random()
+    kept = top_p_filter(probs, p) > 0
+    assert probs[kept].sum() - probs[kept].min() < p <= probs[kept].sum()
+    assert probs[kept].min() > probs[~kept].max(initial=0)
+
+
+@pytest.mark.parametrize(("point", "token"), [(0.0, 1), (1 - 2**-53, 10)])
+def test_the_ends_of_the_ruler_draw_no_impossible_token(point, token):
+    rng = type("Fixed", (), {"random": lambda: point})
+    assert draw_token(np.array([0, *[0.1] * 10, 0], np.float32), rng) == token
+
+
+def test_a_right_sampler_fails_less_than_once_in_a_million():
+    """Adds up the exact chances of missing a margin, and of never drawing a possible token."""
+    rng, risk = np.random.default_rng(0), 0
+    for checks in (draw_token_checks(rng), generate_checks(rng)):
+        for case in (case for cases in checks.values() for case in cases):
+            if case.measure is decoding.shares_drawn:
+                n, probs, _ = case.args
+                risk += sum(
+                    math.comb(n, k) * p**k * (1 - p) ** (n - k)
+                    for p in probs.tolist()
+                    for k in range(n + 1)
+                    if abs(k / n - p) >= case.within["share of each id"]
+                )
+            elif case.measure is decoding.tokens_drawn and case.args[-1] is rng:
+                n, probs = draws_and_distribution(case)
+                risk += ((1 - probs[probs > 1e-30]) ** n).sum()
+    assert 0 < risk < 5e-7
+
+
+def draws_and_distribution(case):
+    calls, *args = case.args if case.call else (1, *case.args)
+    if len(args) == 2:
+        return calls, args[0]
+    step, prompt, max_new, _, *settings, _ = args
+    return calls * max_new, next_token_probs(step(prompt[None], None)[0][0], *settings)
