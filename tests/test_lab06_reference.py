@@ -8,7 +8,7 @@ import pytest
 from grader.probes import decoding
 from solutions.gpt2 import gpt2_forward, gpt2_step
 from solutions.lab06.samples import gpt2_model
-from solutions.lab06.tasks import draw_token_checks, generate_checks
+from solutions.lab06.tasks.sampling import draw_token_checks, generate_checks
 from solutions.sampling import draw_token, next_token_probs, top_p_filter
 
 

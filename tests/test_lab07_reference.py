@@ -30,7 +30,7 @@ def test_rope_scores_depend_only_on_distance():
 
 
 def test_a_stand_in_does_not_count_against_the_memory_limit(verdicts, reference):
-    cells = ["def online_softmax_step(*args):\n    return None", reference("blocked_attention")]
+    cells = ["def online_softmax_step(*args):\n    return args[:3]", reference("blocked_attention")]
     graded = verdicts(cells, lab="07")
     assert graded["online_softmax_step"].status == "failed"
     assert graded["blocked_attention"].status == "passed"

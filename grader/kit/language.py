@@ -53,7 +53,12 @@ def bind_model(function: Callable[..., Any], params: Params, *settings: Any) -> 
 
 
 def stream_text(
-    model: Checkpoint, generate: Callable[..., Any], step: Step, prompt: Array, *options: Any, newline: str = "\n"
+    model: Checkpoint,
+    generate: Callable[..., Any],
+    step: Step,
+    prompt: Array,
+    *options: Any,
+    newline: str = "\n",
 ) -> None:
     """Runs `generate(step, prompt, *options)`, and prints each new token as it is fed back."""
     fed: list[int] = []

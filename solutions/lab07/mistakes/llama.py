@@ -1,7 +1,7 @@
 """Known mistakes in the tasks that put the Llama model together."""
 
 from grader.authoring import Mistake
-from solutions.lab06.shared_mistakes import (
+from solutions.lab06.mistakes.shared import (
     IN_A_STEP,
     at_the_output,
     in_a_block,
@@ -44,7 +44,8 @@ MISTAKES = {
             "New queries or keys get positions from 0, even with a cache. They come after the "
             "cached tokens.",
             {"np.arange(past, past + T)": "np.arange(T)"},
-{"n_heads), positions": "n_heads), np.arange(T)"},{"n_kv_heads), positions": "n_kv_heads), np.arange(T)"},
+            {"n_heads), positions": "n_heads), np.arange(T)"},
+            {"n_kv_heads), positions": "n_kv_heads), np.arange(T)"},
         ),
         Mistake(
             "position-off-by-one",
@@ -122,7 +123,11 @@ MISTAKES = {
             "It attends as if there were a key head for each query head, or just one for all.",
             {"grouped_query_attention(": "attention("},
         ),
-Mistake("positions-end-too-early","The positions run from T_past up to T. They should run up to T_past + T.",{"past, past + T)": "past, T)"}),
+        Mistake(
+            "positions-end-too-early",
+            "The positions run from T_past up to T. They should run up to T_past + T.",
+            {"past, past + T)": "past, T)"},
+        ),
     ],
     "llama_block": [
         *in_a_block("norm1", "norm2", 'rmsnorm(x1, params["norm2"]["gamma"])'),
@@ -162,7 +167,11 @@ Mistake("positions-end-too-early","The positions run from T_past up to T. They s
                 ', **params["ffn"]), new_cache': ", new_cache",
             },
         ),
-Mistake("dict-passed-as-gamma","`rmsnorm` gets a norm's whole dict. It needs the array inside.",{'["gamma"]': ""}),
+        Mistake(
+            "dict-passed-as-gamma",
+            "`rmsnorm` gets a norm's whole dict. It needs the array inside.",
+            {'["gamma"]': ""},
+        ),
     ],
     "llama_step": [
         *at_the_output('rmsnorm(last, params["norm_f"]["gamma"])', "last", "norm_f"),

@@ -99,9 +99,19 @@ def in_cached_attention(mask: str, result: str) -> list[Mistake]:
             "The mask has a row for every key, but only the new tokens are queries.",
             {mask: f"causal_mask({tk})"},
         ),
-        Mistake("mask-sizes-wrong","`cache_mask` gets the wrong sizes. It takes the number of new tokens, then the "
-        "number of all tokens, old and new.",{mask: f"cache_mask({tk}, {tq})"},{mask: f"cache_mask({tq}, {tk} - {tq} or {tq})"},{mask: f"cache_mask({tq}, {tk} - {tq})"}),
-        Mistake("no-first-cache","Without a cache, it returns None as the cache, so there never is one.",{"(K, V)": "cache and (K, V)"}),
+        Mistake(
+            "mask-sizes-wrong",
+            "`cache_mask` gets the wrong sizes. It takes the number of new tokens, then the "
+            "number of all tokens, old and new.",
+            {mask: f"cache_mask({tk}, {tq})"},
+            {mask: f"cache_mask({tq}, {tk} - {tq} or {tq})"},
+            {mask: f"cache_mask({tq}, {tk} - {tq})"},
+        ),
+        Mistake(
+            "no-first-cache",
+            "Without a cache, it returns None as the cache, so there never is one.",
+            {"(K, V)": "cache and (K, V)"},
+        ),
         Mistake(
             "cache-ignored",
             "The cached keys and values are never joined to the new ones, so the earlier tokens "
@@ -186,7 +196,11 @@ def at_the_output(norm: str, row: str, unnormed: str) -> list[Mistake]:
             "without that.",
             {"[tokens]": '[tokens] * math.sqrt(params["wte"].shape[1])'},
         ),
-        Mistake("output-not-transposed","`wte` is (V, D), so it does not fit as the output layer until it is transposed.",{'["wte"].T': '["wte"]'}),
+        Mistake(
+            "output-not-transposed",
+            "`wte` is (V, D), so it does not fit as the output layer until it is transposed.",
+            {'["wte"].T': '["wte"]'},
+        ),
         Mistake(
             "blocks-not-chained",
             "Only one block has any effect on the logits. Each must work on the output of the one "
@@ -244,9 +258,18 @@ IN_A_STEP = [
         {".T, new_caches": ".T, caches"},
         {"new_caches.append(cache)": "new_caches.append(caches and caches[i])"},
     ),
-    Mistake("no-start-without-caches","It does not cope with `caches=None`. At the start, every block must run with no cache.",
-    {_OWN_CACHE: "cache = caches[i]"},{'enumerate(params["blocks"])': 'zip(range(len(caches or [])), params["blocks"])'},{'enumerate(params["blocks"])': 'enumerate(params["blocks"][: len(list(caches))])'}),
-    Mistake("caches-flattened","The list holds K and V as separate entries. Append each block's pair as one.",{"append(cache)": "extend(cache)"}),
+    Mistake(
+        "no-start-without-caches",
+        "It does not cope with `caches=None`. At the start, every block must run with no cache.",
+        {_OWN_CACHE: "cache = caches[i]"},
+        {'enumerate(params["blocks"])': 'zip(range(len(caches or [])), params["blocks"])'},
+        {'enumerate(params["blocks"])': 'enumerate(params["blocks"][: len(list(caches))])'},
+    ),
+    Mistake(
+        "caches-flattened",
+        "The list holds K and V as separate entries. Append each block's pair as one.",
+        {"append(cache)": "extend(cache)"},
+    ),
     Mistake(
         "only-last-cache",
         "Only the last block's cache is returned. Collect one for each block, inside the loop.",
@@ -298,7 +321,11 @@ def in_a_block(norm1: str, norm2: str, second_norm: str) -> list[Mistake]:
             {"norm(x1,": "norm(x,"},
             {second_norm: "normed"},
         ),
-        Mistake("ffn-missing","The FFN has no effect: the block ends after the attention's shortcut.",{" x1 + ": " x1 + 0 * "}),
+        Mistake(
+            "ffn-missing",
+            "The FFN has no effect: the block ends after the attention's shortcut.",
+            {" x1 + ": " x1 + 0 * "},
+        ),
         Mistake(
             "norm-skipped",
             "A sublayer gets its input without the norm in front of it.",

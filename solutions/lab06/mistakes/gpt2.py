@@ -1,7 +1,7 @@
 """Known mistakes in the GPT-2 tasks."""
 
 from grader.authoring import Mistake
-from solutions.lab06.shared_mistakes import (
+from solutions.lab06.mistakes.shared import (
     IN_A_MAPPING,
     IN_A_STEP,
     at_the_output,
@@ -39,7 +39,7 @@ def _positions(rows: str) -> list[Mistake]:
                 'params["wpe"]': 'pos_enc(*params["wpe"].shape)',
                 "[tokens]": '[tokens] * math.sqrt(params["wte"].shape[1])',
             },
-{'params["wte"][tokens]': 'embed_with_positions(tokens, params["wte"])'},
+            {'params["wte"][tokens]': 'embed_with_positions(tokens, params["wte"])'},
         ),
         Mistake(
             "positions-by-token-id",
@@ -141,8 +141,16 @@ MISTAKES = {
             'return encoder_layer(x, params, n_heads, causal_mask(x.shape[1]), "gelu")',
             "return encoder_layer(x, params, n_heads, causal_mask(x.shape[1]))",
         ),
-Mistake("lab01-attention","`mha_forward` from lab 01 takes no biases. GPT-2 needs the attention of lab 02.","return transformer_block_forward(x, params, n_heads, causal_mask(x.shape[1]))"),
-Mistake("pair-not-unpacked","The attention returns two things, and both are added to `x`. Unpack them first.",{"attended, A =": "attended = A ="}),
+        Mistake(
+            "lab01-attention",
+            "`mha_forward` from lab 01 takes no biases. GPT-2 needs the attention of lab 02.",
+            "return transformer_block_forward(x, params, n_heads, causal_mask(x.shape[1]))",
+        ),
+        Mistake(
+            "pair-not-unpacked",
+            "The attention returns two things, and both are added to `x`. Unpack them first.",
+            {"attended, A =": "attended = A ="},
+        ),
     ],
     "gpt2_forward": [
         *_positions('params["wpe"][:T]'),
@@ -189,8 +197,16 @@ Mistake("pair-not-unpacked","The attention returns two things, and both are adde
             "Only the first block runs. Is the `return` inside the loop?",
             {'params["blocks"]': 'params["blocks"][:1]'},
         ),
-Mistake("whole-position-table","All P rows of `wpe` are added. Only the first T are needed.",{"[:T]": ""}),
-Mistake("residual-added-again","A block's input is added to its output. The block has done that already.",{"x, A =": "y, A =", "maps.append(A)": "maps.append(A); x = x + y"}),
+        Mistake(
+            "whole-position-table",
+            "All P rows of `wpe` are added. Only the first T are needed.",
+            {"[:T]": ""},
+        ),
+        Mistake(
+            "residual-added-again",
+            "A block's input is added to its output. The block has done that already.",
+            {"x, A =": "y, A =", "maps.append(A)": "maps.append(A); x = x + y"},
+        ),
     ],
     "cache_mask": [
         Mistake(
@@ -235,19 +251,20 @@ Mistake("residual-added-again","A block's input is added to its output. The bloc
             {_KEEP: f"({_KEEP}) & (np.arange(Tk) >= Tk - Tq)"},
         ),
         Mistake(
-            "tk-taken-for-cache-length",
-            "Tk is treated as the length of the cache. It counts the new tokens too.",
-            {"np.arange(Tk - Tq, Tk)": "np.arange(Tq) + Tk"},
-            "return np.tri(Tq, Tk + Tq, Tk)[None, None]",
-        ),
-        Mistake(
             "additive-mask",
             "It holds 0 and a large negative number, for adding to scores. Our masks hold 1 to "
             "keep and 0 to hide.",
             *({f"({_KEEP})": f"np.where({_KEEP}, 0, {fill})"} for fill in ("-1e9", "-np.inf")),
         ),
-Mistake("offset-not-cache-length","The diagonal is shifted by the wrong amount. The shift is the number of cached tokens.",
- *({"np.arange(Tk - Tq, Tk)": f"np.arange(Tq) + {shift}"} for shift in ("Tq", "Tk - 1", "1"))),
+        Mistake(
+            "offset-not-cache-length",
+            "The diagonal is shifted by the wrong amount. It should be the cache's length.",
+            *(
+                {"np.arange(Tk - Tq, Tk)": f"np.arange(Tq) + {shift}"}
+                for shift in ("Tq", "Tk", "1")
+            ),
+            "return np.tri(Tq, Tk + Tq, Tk)[None, None]",
+        ),
     ],
     "cached_attention": [
         *in_cached_attention(
@@ -305,6 +322,10 @@ Mistake("offset-not-cache-length","The diagonal is shifted by the wrong amount. 
             "With a cache, only the last of `tokens` is used. All of them are new.",
             {"    x = params": "    tokens = tokens[:, -1:] if past else tokens\n    x = params"},
         ),
-Mistake("positions-end-too-early","The slice of `wpe` runs from T_past up to T. It should run up to T_past + T.",{"past : past + ": "past : "}),
+        Mistake(
+            "positions-end-too-early",
+            "The slice of `wpe` runs from T_past up to T. It should run up to T_past + T.",
+            {"past : past + ": "past : "},
+        ),
     ],
 }

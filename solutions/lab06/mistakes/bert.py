@@ -1,7 +1,7 @@
 """Known mistakes in the DistilBERT tasks."""
 
 from grader.authoring import Mistake
-from solutions.lab06.shared_mistakes import IN_A_MAPPING
+from solutions.lab06.mistakes.shared import IN_A_MAPPING
 
 _TRANSPOSED = 'tensors[f"{name}.weight"].T'
 _NORM = 'layernorm(x, params["ln_emb"]["gamma"], params["ln_emb"]["beta"], 1e-12)'
@@ -151,7 +151,10 @@ MISTAKES = {
             "A bias is left out.",
             *({f'head["b{n}"]': "0" for n in layers} for layers in ("1", "2", "12")),
         ),
-Mistake("matrix-transposed-again","A matrix is transposed. `distilbert_params` has already made them (in, out).",
- *({f'head["W{n}"]': f'head["W{n}"].T' for n in layers} for layers in ("1", "2", "12"))),
+        Mistake(
+            "matrix-transposed-again",
+            "A matrix is transposed. `distilbert_params` has already made them (in, out).",
+            *({f'head["W{n}"]': f'head["W{n}"].T' for n in layers} for layers in ("1", "2", "12")),
+        ),
     ],
 }
