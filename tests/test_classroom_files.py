@@ -12,6 +12,7 @@ from grader.classroom.overrides import adjust, load_overrides, unused
 from grader.classroom.platforms import read_gradebook
 from grader.classroom.rows import Row
 from grader.classroom.settings import Settings, load_settings
+from grader.classroom.tables import as_text
 from grader.classroom.upload import fill_in
 from grader.results import Graded, InputError, Verdict
 from grader.running.limits import Limits
@@ -153,6 +154,11 @@ def test_lines_for_other_labs_are_passed_over(overridden):
     assert overridden(HEADER + "absent,02,total,1,", lab="01")[0].overrides == []
 
 
+def test_no_cell_can_start_a_formula_under_any_separator():
+    cells = ["=a", " -a", "\t@a", "a;+b", "a-b; c"]
+    assert list(map(as_text, cells)) == ["'=a", "' -a", "\t'@a", "a;'+b", "a-b; c"]
+
+
 CANVAS = [
     ["Student", "ID", "SIS Login ID", "Section", "Lab 10 (6)", "Lab 1 (5)", "Final Score"],
     ["", "", "", "", "", "Manual Posting", ""],
@@ -200,6 +206,7 @@ def test_canvas_upload_changes_only_the_assignments_cells(separator, encoding, w
     assert [(note.subject, note.text.split(".")[0]) for note in upload.notes] == [
         ("104", "Matches no row of the gradebook"),
         ("y_104", "Matches no row of the gradebook"),
+        ("A, Student", "Has 3 files"),
         ("Excused", "Is excused"),
         ("Absent", "Handed in nothing"),
         ("Twice", "Has several files with different scores"),
@@ -213,6 +220,12 @@ def test_the_shortest_canvas_gradebook_takes_unscaled_scores(write):
         read_gradebook(path, "01", None, "utf-8"), {Student("a", "Canvas", "1"): scored(7)}
     )
     assert upload.text == "\ufeffStudent,ID,Section,Attention\r\nA,1,x,7\r\n"
+
+
+@pytest.mark.parametrize("typed", ["1250", "1.25E+03", "1.250,00", "1,250.00", "1\xa0250"])
+def test_points_possible_under_any_label_and_in_any_locale(typed, write):
+    path = write(f'Student,ID,Section,Lab 1\nMögliche Punkte,,,"{typed}"\nA,1,x,5')
+    assert read_gradebook(path, "01", None, "utf-8").points_possible == 1250
 
 
 def test_an_unclear_column_must_be_named(write):

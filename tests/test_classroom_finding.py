@@ -81,6 +81,9 @@ LAYOUTS = """
     {aa}/mywork.ipynb
     {s1}/lab01.ipynb | {s1}/lab02.ipynb | {s2}/lab01.ipynb
     {aa}/xx.ipynb | {aa}/yy.ipynb | {bb}/zz.ipynb
+    {aa}/a1.ipynb | {aa}/a2.ipynb | {bb}/a1.ipynb | {bb}/a2.ipynb
+    {aa}/q1.ipynb | {aa}/q2.ipynb | {bb}/xx.ipynb | {cc}/yy.ipynb
+    late/{s1}.ipynb | late/{s2}.ipynb | {aa}/xx.ipynb
     {aa}/v1.ipynb | {aa}/v2.ipynb | {bb}/try1.ipynb | {bb}/try2.ipynb
     {aa}/xx/01_block.ipynb | {aa}/yy/01_block.ipynb | {bb}/xx.ipynb | {cc}/xx.ipynb
     {aa}/labs/01_block.ipynb | {aa}/old/01_block.ipynb | {bb}/attnlab-main/01_block.ipynb
@@ -142,6 +145,7 @@ def test_clutter_is_passed_over_and_other_files_are_listed(hand_in, course):
 
 def test_a_student_with_nothing_to_grade_still_has_a_row(hand_in, found):
     files = {"s1/a.ipynb": b"{}", "s1/a.pdf": b"", "s2/a.pdf": b"", "s3/": b"", "s4.rar": b""}
+    files |= {"s7.ipynb": b"{}", "s8.html": b""}
     files |= {"s5.zip": zipped({}), "s6/.ipynb_checkpoints/a.ipynb": b"{}"}
     problems = {it.student.name: it.entry.problem for it in found(hand_in(files)).values()}
     assert problems == {
@@ -151,6 +155,8 @@ def test_a_student_with_nothing_to_grade_still_has_a_row(hand_in, found):
         "s4": "Only zips are opened. Hand in the notebook itself, or a zip.",
         "s5": "No notebook was handed in.",
         "s6": "No notebook was handed in.",
+        "s7": None,
+        "s8": "No notebook was handed in, only other files such as s8.html.",
     }
 
 

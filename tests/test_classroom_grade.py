@@ -2,6 +2,7 @@
 
 import csv
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -15,9 +16,12 @@ import psutil
 import pytest
 from click.testing import CliRunner
 
+from grader.classroom import pool
 from grader.classroom.example import make_class
 from grader.classroom.marking import Marker
 from grader.classroom.output import Output
+from grader.classroom.rows import Row
+from grader.classroom.statistics import by_lab
 from grader.cli import main
 from grader.course.drawing import PRACTICE_SEED
 from grader.grading import Grader
@@ -126,6 +130,22 @@ def test_pages_hold_the_students_own_code_as_text_and_nothing_else(mixed, course
     assert "<b>é" not in (out / "index.html").read_text(encoding="utf-8")
 
 
+def test_the_index_sums_up_each_lab(mixed, course):
+    mistake = course.mistakes("softmax")[0]
+    right = {"name": "softmax", "status": "passed", "mistake": None}
+    wrong = {"name": "softmax", "status": "failed", "mistake": mistake.id}
+    inline = wrong | {"name": "attention"}
+    scores = [(10, [right]), (9.99, [wrong]), (3, [wrong, inline]), (None, [])]
+    rows = [Row(f"s{score}", "", "01", score, 10, None, tasks) for score, tasks in scores]
+    [lab] = by_lab(rows, course)
+    assert (lab.graded, lab.median, lab.bins) == (3, 9.99, [0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 1])
+    assert lab.statuses["softmax"] == {"passed": 1, "failed": 2}
+    assert lab.mistakes == [(mistake.id, 2, ["softmax", "attention"], mistake.message)]
+    index = (mixed[1] / "index.html").read_text(encoding="utf-8")
+    assert all(f'href="{row["feedback"]}"' in index for row in rows_of(mixed[1]).values())
+    assert all(words in index for words in ("Lab 01", "Lab 02", "Duplicates", "s1/helper.py"))
+
+
 def test_a_zip_and_one_job_give_the_same_results(mixed, tmp_path):
     folder, out, _ = mixed
     with zipfile.ZipFile(tmp_path / "class.zip", "w") as archive:
@@ -193,19 +213,28 @@ def test_refusals_come_before_anything_is_written(small, tmp_path, monkeypatch):
     assert rows_of(tmp_path / "out")["s1.ipynb"]["score"] == 1
 
 
+@pytest.mark.slow
+def test_workers_that_are_not_forked_as_on_macos_and_windows(small, tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "_CONTEXT", multiprocessing.get_context("spawn"))
+    small("--no-sandbox")
+    assert [row["score"] for row in rows_of(tmp_path / "out").values()] == [1, 1]
+
+
 def test_two_runs_cannot_share_a_folder(small, tmp_path):
     with Output(tmp_path / "out").claimed():
         assert "Another run" in small(code=2)
 
 
-@pytest.mark.parametrize("fault", ["death", "exception"])
+@pytest.mark.parametrize(
+    "fault", [signal.SIGKILL, None, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)]
+)
 def test_a_fault_of_ours_is_no_zero_and_is_tried_again(fault, small, tmp_path, monkeypatch):
     sound = Grader.open
 
     def open_or_fail(grader, data, file_name, folder):
         if file_name == "s1.ipynb":
-            if fault == "death":
-                os.kill(os.getpid(), signal.SIGKILL)
+            if fault:
+                os.kill(os.getpid(), fault)
             raise RuntimeError("ours")
         return sound(grader, data, file_name, folder)
 

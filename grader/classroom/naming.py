@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -16,12 +16,13 @@ _CANVAS = re.compile(
 )
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_.*)?")
 _COPY_NUMBER = re.compile(r" ?\(\d{1,2}\)$")
-_ID = re.compile(r"([^\W\d]{1,10}[- ]?)\d+|()\d{4,}")
+_ID = re.compile(r"([^\W\d]{1,10}[- ]?)\d+|\d{4,}")
 # Names made only of these words say what a file or folder holds, and not whose it is.
 _COMMON_WORDS = """
     lab hw homework assignment exercise week project notebook attnlab submission upload download
     class course student all late export work solution answer my final draft old new backup copy of
     v version try attempt first second untitled main src code data image feedback file content
+    part test task
 """
 _SECTION = r"(?:section|sec|tutorial|cohort)(?:[\W_]*[a-z])?"
 _NUMBERED_PERSON = re.compile(r"\d{5}|(student|submission)[\W_]*\d")
@@ -70,8 +71,7 @@ def name_submissions(entries: list[Entry], course: Course) -> tuple[list[Submiss
             strays.append(entry.file)
     submissions = [each for files in by_student.values() for each in _to_grade(files)]
     submissions.sort(key=lambda each: (each.student.name.casefold(), each.entry.parts))
-    stems = {each.student.name for each in submissions}
-    return submissions, [file for file in strays if file.split("/")[-1].split(".")[0] not in stems]
+    return submissions, strays
 
 
 def _to_grade(files: list[Submission]) -> list[Submission]:
@@ -104,16 +104,12 @@ class _Namer:
     def within(self, entries: list[Entry], depth: int) -> Iterator[_Named]:
         """Names the entries of a folder that holds students."""
         folders: dict[str, list[Entry]] = defaultdict(list)
-        files = 0
+        files: list[Entry] = []
         for entry in entries:
-            if len(entry.parts) > depth + 1:
-                folders[entry.parts[depth]].append(entry)
-            elif entry.kind == "other":
-                yield entry, None
-            else:
-                files += entry.kind == "upload"
-                yield entry, self._student(entry.parts[depth])
-        groups = self._groups(folders, depth, is_alone=len(folders) == 1 and not files)
+            (folders[entry.parts[depth]] if len(entry.parts) > depth + 1 else files).append(entry)
+        yield from self._by_stem(files)
+        is_alone = len(folders) == 1 and not any(entry.kind == "upload" for entry in files)
+        groups = self._groups(folders, depth, is_alone)
         for name, inside in folders.items():
             if name in groups:
                 yield from self.within(inside, depth + 1)
@@ -122,6 +118,17 @@ class _Namer:
                 student = None if is_clutter else self._student(name)
                 yield from ((entry, student) for entry in inside)
 
+    def _by_stem(self, files: list[Entry]) -> Iterator[_Named]:
+        """Among s1.ipynb and s2.ipynb, s3.pdf is a student's upload and roster.pdf is not."""
+        gradable = {it: self._student(it.parts[-1]) for it in files if it.kind != "other"}
+        yield from gradable.items()
+        patterns = {_pattern(student.name) for student in gradable.values()}
+        for entry in files:
+            if entry.kind == "other":
+                name = entry.parts[-1].rpartition(".")[0]
+                is_like_them = name and _pattern(name) in patterns and not self._is_common(name)
+                yield entry, self._student(name) if is_like_them else None
+
     def _student(self, part: str) -> Student:
         name = stem(part)
         # `s1 (1)` is s1's second file, but `01_block (1)` is somebody else's first.
@@ -129,25 +136,26 @@ class _Namer:
 
     def _groups(self, folders: dict[str, list[Entry]], depth: int, is_alone: bool) -> set[str]:
         """Which of these folders hold several students: a wrapper, a lab or a section."""
-        sure, likely, possible = set(), set(), set()
-        for name, inside in folders.items():
-            in_folders, in_stems = self._personal_names(inside, depth + 1)
-            names = in_folders | in_stems
-            if self._is_common(name) and (names or is_alone):
-                sure.add(name)
-            elif names and stem(name) not in names:
-                possible.add(name)
-                if _are_ids(names) or (is_alone and (in_folders or len(names) > 1)):
-                    sure.add(name)
-                elif len(in_folders) > 1 or len(names) >= _MANY_FILES:
-                    likely.add(name)
-            elif is_alone and len(names) > 1:
-                sure.add(name)
-        # Folders side by side are mostly of one kind.
-        sizes = {name: sum(it.kind != "other" for it in folders[name]) for name in folders}
-        have_most_files = 2 * sum(sizes[name] for name in sure | likely) > sum(sizes.values())
-        are_usual = have_most_files and 2 * len(sure | likely) >= len(folders)
-        return sure | possible if are_usual else sure
+        below = {name: self._personal_names(inside, depth + 1) for name, inside in folders.items()}
+        groups = {
+            name
+            for name, (in_folders, in_stems) in below.items()
+            if (self._is_common(name) and (in_folders or in_stems or is_alone))
+            or (is_alone and (in_folders - {stem(name)} or len(in_stems) > 1))
+        }
+        # The rest are mostly of one kind. A name found in several, such as `q1`, is no student's.
+        rest = {name: below[name][0] | below[name][1] for name in folders if name not in groups}
+        uses = Counter(name for names in rest.values() for name in names)
+        possible, likely = set(), set()
+        for folder, names in rest.items():
+            own = {name for name in names if uses[name] == 1}
+            if own and stem(folder) not in names:
+                possible.add(folder)
+                if _are_ids(own) or len(own & below[folder][0]) > 1 or len(own) >= _MANY_FILES:
+                    likely.add(folder)
+        sizes = {name: sum(it.kind != "other" for it in folders[name]) for name in rest}
+        have_most_files = 2 * sum(sizes[name] for name in likely) > sum(sizes.values())
+        return groups | possible if have_most_files and 2 * len(likely) >= len(rest) else groups
 
     def _personal_names(self, entries: list[Entry], depth: int) -> tuple[set[str], set[str]]:
         """The first name in each path that may be a student's: of folders, and of files."""
@@ -187,7 +195,11 @@ class _Namer:
         return {entry: found[entry] for entry in is_outside_folders}
 
 
-def _are_ids(names: Iterable[str]) -> bool:
-    """Several names of one pattern, such as s017 and s018."""
-    matches = [_ID.fullmatch(name) for name in names]
-    return len(matches) > 1 and all(matches) and len({it.groups() for it in matches if it}) == 1
+def _pattern(name: str) -> str:
+    """The same for s017 and s018. A name that is no id is its own pattern."""
+    match = _ID.fullmatch(name)
+    return f"{match[1] or ''}/" if match else name
+
+
+def _are_ids(names: set[str]) -> bool:
+    return len(names) > 1 and len(set(map(_pattern, names))) == 1

@@ -17,7 +17,7 @@ _CANVAS_ID = re.compile(r"(\d+|\d{1,3}(?:[.,'\s]\d{3})+)(?:[.,]0{1,2})?")
 _ASSIGNMENT_ID = re.compile(r" ?\(\d+\)$")
 _CANVAS_TOTAL = re.compile(r"(current|final|override) (score|points|grade)")
 _LAB_NUMBER = re.compile(r"\blab\W*0*(\d+)")
-_IS_NUMBER = re.compile(r"\d[\d.,'\s]*")
+_IS_NUMBER = re.compile(r"\d[\d.,'\sE+]*")
 _LOGINS = ("sis user id", "sis login id", "id number", "username", "email address")
 
 
@@ -71,18 +71,22 @@ def _canvas(table: Table, lab: str, assignment: str | None) -> Gradebook:
     column = _canvas_column(table, lab, assignment)
     id_column = table.column("id") or 0
     names = [at for at in map(table.column, ("student", "firstname", "lastname")) if at is not None]
-    possible, students = None, []
+    possible = None
+    students: list[Enrolled] = []
     for line, logins in zip(table.lines, _logins(table), strict=True):
         name = " ".join(line.cells[at].strip() for at in names).strip()
         typed_id = line.cells[id_column].strip()
-        if plain(name) == "points possible":
-            possible = table.number(line, column) if line.cells[column].strip() else None
+        cell = line.cells[column].strip()
+        # Known by its place too, since with its label changed every score would go unscaled.
+        is_above_students = not (students or typed_id or any(logins))
+        if plain(name) == "points possible" or (is_above_students and _IS_NUMBER.fullmatch(cell)):
+            possible = table.number(line, column) if cell else None
         elif match := _CANVAS_ID.fullmatch(typed_id):
             students.append(Enrolled(line, re.sub(r"\D", "", match[1]).lstrip("0"), name, logins))
         elif typed_id:
             cause = "A spreadsheet may have rounded it. Export the gradebook again."
             raise table.mistake(line, f"The ID {typed_id!r} is not a whole number. {cause}")
-        elif name:
+        elif any(logins):
             students.append(Enrolled(line, "", name, logins))
     return Gradebook("Canvas", table, column, possible, students)
 

@@ -7,6 +7,8 @@ import shutil
 import signal
 import sys
 import threading
+import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -126,27 +128,47 @@ def _received(connection: Any) -> Any:
 def _serve(
     connection: Connection, isolation: Isolation, limits: Limits, work: Work[Any, Any]
 ) -> None:
-    # Ctrl-C is the parent's to act on. SIG_IGN would pass to students' processes.
-    signal.signal(signal.SIGINT, lambda *_: None)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to act on
     gc.freeze()  # or the collector would touch, and so copy, every page of the parent
-    with suppress(KeyboardInterrupt, EOFError, ConnectionError):
-        launcher = Launcher(isolation, limits)
+    launcher = Launcher(isolation, limits)
+
+    def stop(*_: object) -> None:
+        """Raises nothing: an exception could be taken for a task's failure, and be graded."""
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         try:
-            threading.Thread(target=_stop_with_parent, daemon=True).start()
-            launcher.ready()
-            connection.send(launcher.scratch)
-            work(launcher, iter(connection.recv, None), connection.send)
-        except InputError as error:
-            connection.send(InputError(str(error)))
-        except OSError as error:  # a full disk, say, which no other job would survive either
-            connection.send(error)
-        finally:
-            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            if isolation == "none":  # in the sandbox, all ends with the launcher
+                _kill_descendants()
             launcher.close()
+        finally:
+            os._exit(1)
+
+    signal.signal(signal.SIGTERM, stop)
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    try:
+        launcher.ready()
+        connection.send(launcher.scratch)
+        work(launcher, iter(connection.recv, None), connection.send)
+    except InputError as error:
+        connection.send(InputError(str(error)))
+    except OSError as error:  # a full disk, say, which no other job would survive either
+        connection.send(error)
+    except Exception:
+        traceback.print_exc()
+    finally:
+        stop()
+
+
+def _kill_descendants() -> None:
+    import psutil
+
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            process.kill()
 
 
 def _stop_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
-        os.kill(os.getpid(), signal.SIGTERM)
+        while True:  # one signal may come just before the main thread blocks
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(1)

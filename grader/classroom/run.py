@@ -15,7 +15,7 @@ from grader.classroom.output import FEEDBACK, Output
 from grader.classroom.overrides import load_overrides
 from grader.classroom.platforms import Gradebook, read_gradebook
 from grader.classroom.pool import Pool
-from grader.classroom.review import review
+from grader.classroom.review import Note, review
 from grader.classroom.rows import Row
 from grader.classroom.settings import load_settings
 from grader.classroom.upload import fill_in
@@ -24,6 +24,8 @@ from grader.course.installed import load_authored_course
 from grader.display import templates
 from grader.results import InputError
 from grader.running.launcher import Isolation
+
+_NO_LATE_MARKS = "Only Canvas downloads say who was late. List the others in the overrides file."
 
 tqdm.monitor_interval = 0  # no thread may be running when a worker is forked
 
@@ -77,6 +79,8 @@ def grade_class(options: Options) -> str:
         rows, resumed = _mark_all(pool, marker)
         found = review(jobs, rows, strays)
         output.remove_pages_but([row.feedback.removeprefix(f"{FEEDBACK}/") for row in found.rows])
+        if settings.late_penalty_percent and all(it.platform != "Canvas" for it in found.students):
+            found.attention.append(Note("Late penalty", _NO_LATE_MARKS))
         upload = fill_in(gradebook, found.students) if gradebook else None
         found.attention += upload.notes if upload else []
         lines = reports.write_all(output, found, seed, options.isolation, upload)

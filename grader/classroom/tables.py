@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +15,11 @@ from grader.results import InputError
 _MAX_MEGABYTES = 20
 _MAX_CELLS = 5_000_000
 _SEPARATORS = ",;\t|"
-_NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)")
+_NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,'\s])\d{3})(?:\1\d{3})*(?!\1)([.,]\d+)?")
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+# Excel in many locales starts a new cell at a semicolon, whatever the quotes say.
+_FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+\-@＝＋－＠])")
 
 
 class Line(NamedTuple):
@@ -43,7 +45,7 @@ class Table:
 
     def number(self, line: Line, column: int, most: float = float("inf")) -> float:
         """With a decimal point or comma. `1,000` is refused if both readings are within `most`."""
-        text = line.cells[column].strip()
+        text = unicodedata.normalize("NFKC", line.cells[column]).strip()
         if _THOUSANDS.fullmatch(text) and int(re.sub(r"\D", "", text)) <= most:
             raise self.mistake(line, f"{text!r} may be thousands or decimals. Write it otherwise.")
         if not _NUMBER.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
@@ -115,7 +117,7 @@ def _lines(path: Path, text: str, separator: str, is_typed: bool) -> list[Line]:
 
 def as_text(cell: str) -> str:
     """Keeps a spreadsheet from running a student's words as a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+    return _FORMULA.sub("'", cell)
 
 
 def csv_text(rows: Iterable[Sequence[str]]) -> str:

@@ -33,6 +33,10 @@ def fill_in(gradebook: Gradebook, students: dict[Student, list[Row]]) -> Upload:
         elif len(grades) == 1:
             own[column], reason = grades.pop(), ""
             filled += 1
+            if len(rows) > 1:
+                used = next(row for row in rows if row.score is not None)
+                text = f"Has {len(rows)} files. The score to upload is that of {used.file}."
+                notes.append(Note(student.name, text, used.feedback))
         elif grades:
             reason = "Has several files with different scores. Remove one or override the total"
         else:
