@@ -62,8 +62,15 @@ def number_dropped(results: list[Array], *args: Any) -> dict[str, bool]:
 
 def on_copies(function: Callable[..., Any], *args: Any) -> Any:
     """The main output for a batch of copies of one item. Each copy is an independent trial."""
-    batch = [np.repeat(arg, COPIES, axis=0) if isinstance(arg, np.ndarray) else arg for arg in args]
-    result = function(*batch)
+    # A stray broadcast would turn hundreds of items into gigabytes, so try three first.
+    trial = _main_output(function, 3, args[:-2])
+    if not isinstance(trial, np.ndarray) or trial.shape[:-1] != (3, args[0].shape[1]):
+        return trial
+    return _main_output(function, COPIES, args)
+
+
+def _main_output(function: Callable[..., Any], copies: int, args: tuple[Any, ...]) -> Any:
+    result = function(*(np.repeat(a, copies, 0) if isinstance(a, np.ndarray) else a for a in args))
     return result[0] if isinstance(result, tuple | list) and result else result
 
 

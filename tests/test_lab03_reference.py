@@ -1,0 +1,71 @@
+"""What lab 03's reference promises beyond its graded cases."""
+
+import numpy as np
+import pytest
+
+from grader.author.answers import judge_code, map_arrays
+from solutions import samples, transformer
+from solutions.lab03 import decoding_cases as decoding
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(3)
+
+
+def test_the_lesson_model_has_1_362_096_parameters(rng):
+    params = transformer.init_transformer(1000, 1200, 128, 512, 2, rng)
+    assert transformer.count_parameters(params) == 1_362_096
+
+
+@pytest.mark.parametrize("changed", range(1, 5))
+def test_a_future_token_changes_no_earlier_logit(rng, changed):
+    params = samples.transformer_params(rng, 9, 11, 8, 12, 2)
+    src, tgt = np.array([[3, 4, 0]]), np.array([[1, 2, 3, 4, 5]])
+    other = np.where(np.arange(5) == changed, 10, tgt)
+    before, after = (transformer.transformer_forward(src, each, params, 2) for each in (tgt, other))
+    moved = np.abs(after - before)[0].max(axis=-1)
+    assert list(moved > 1e-12) == [position >= changed for position in range(5)]
+
+
+def test_training_keeps_float32(rng):
+    params = map_arrays(np.float32, transformer.init_transformer(9, 11, 8, 12, 1, rng))
+    tokens = np.array([[1, 2, 0]])
+    logits = transformer.transformer_forward(tokens, tokens, params, 2, 0, 0.1, rng)
+    assert logits.dtype == np.float32
+
+
+@pytest.mark.slow
+def test_a_source_of_5000_tokens_is_read_to_its_end(rng):
+    params = map_arrays(np.float32, samples.transformer_params(rng, 9, 11, 4, 6, 1))
+    sources = np.zeros((2, 1, 5000), dtype=int)
+    sources[:, 0, -1] = 3, 4
+    first, second = (
+        transformer.transformer_forward(src, np.array([[1]]), params, 1) for src in sources
+    )
+    assert np.abs(first - second).max() > 0.01
+
+
+@pytest.mark.parametrize("sentence", [decoding.SENTENCE, decoding.PADDED])
+def test_the_decoding_model_is_never_near_a_tie(sentence):
+    model, src = decoding.decoding_model(), np.array(sentence)
+    ends = decoding.BOS, decoding.NEVER
+    ids = transformer.greedy_decode(src, model, decoding.HEADS, *ends, decoding.STEPS)
+    tgt = np.array([[decoding.BOS, *ids[:-1]]])
+    ranked = np.sort(transformer.transformer_forward(src[None], tgt, model, decoding.HEADS)[0])
+    assert (ranked[:, -1] - ranked[:, -2]).min() > 0.05
+    assert len(set(ids[:3])) == 3 and decoding.PAD not in ids
+
+
+@pytest.mark.parametrize(
+    "slip",
+    ["encoder-unmasked", "cross-attention-unmasked", "future-visible", "gelu-model"],
+)
+def test_decoding_exposes_a_forward_pass_written_inline(course, slip):
+    [mistake] = [each for each in course.mistakes("transformer_forward") if each.id == slip]
+    parts = [
+        course.source("transformer_forward").rewritten(mistake.forms[0]),
+        course.source("greedy_decode").code,
+    ]
+    code = "\n".join(parts).replace("transformer_forward", "my_forward")
+    assert judge_code(course, 1, "greedy_decode", code).status == "failed"
