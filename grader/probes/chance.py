@@ -9,11 +9,50 @@ import math
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 RISK = 1e-9
+
+# For each measure that is wrong: the answer's value, and the expected one.
+Wrong: TypeAlias = Mapping[str, tuple[Any, Any]]
+
+_SAME_SEED = "the same seed gives the same result"
+_SECOND_CALL = "a second call gives another result"
+_P_ALONE = "p changes nothing without an rng"
+_P_ZERO = "an rng changes nothing when p is 0"
+_P_DEFAULT = "an rng changes nothing when p is left out"
+_NOTHING_TO_DROP = "training gives what evaluation gives"
+
+_FAULTS = {
+    _P_ALONE: (
+        "dropout-in-evaluation",
+        "Dropout acts although there is no `rng`. No `rng` means evaluation, in which nothing is "
+        "dropped or scaled.",
+    ),
+    _P_ZERO: ("dropout-at-rate-zero", "Given an `rng`, the result changes even when `p` is 0."),
+    _P_DEFAULT: ("default-rate", "It drops elements when `p` is left out. The default is 0."),
+    _SAME_SEED: (
+        "rng-not-used",
+        "The same seed gives different results, so some draws come from `np.random` or from a new "
+        "generator. Use only the `rng` that was passed in.",
+    ),
+    _SECOND_CALL: (
+        "same-draws-every-call",
+        "Two calls with one `rng` give the same result: either nothing is drawn, or a generator is "
+        "seeded inside the function. Draw from `rng` itself, so that it moves on.",
+    ),
+    _NOTHING_TO_DROP: (
+        "extra-dropout",
+        "Training changes the result even when every sublayer outputs 0. So there is a dropout "
+        "somewhere that the contract does not list.",
+    ),
+}
+
+
+def explain(wrong: Wrong) -> tuple[str, str] | None:
+    return next((fault for name, fault in _FAULTS.items() if name in wrong), None)
 
 
 def margin(draws: int) -> float:
@@ -45,8 +84,8 @@ def three_draws(function: Callable[..., Any], *args: Any) -> list[list[Any]]:
 def source_of_randomness(draws: list[list[float]], *args: Any) -> dict[str, bool]:
     first, second, twin = draws
     return {
-        "the same seed gives the same result": _same(first, twin),
-        "a second call gives another result": not _same(first, second),
+        _SAME_SEED: _same(first, twin),
+        _SECOND_CALL: not _same(first, second),
     }
 
 
@@ -65,9 +104,9 @@ def dropout_switched_off(function: Callable[..., Any], *args: Any) -> list[list[
 def effect_of_half_a_switch(results: list[list[float]], *args: Any) -> dict[str, bool]:
     plain, with_p, with_zero, with_default = results
     return {
-        "p changes nothing without an rng": _same(plain, with_p),
-        "an rng changes nothing when p is 0": _same(plain, with_zero),
-        "an rng changes nothing when p is left out": _same(plain, with_default),
+        _P_ALONE: _same(plain, with_p),
+        _P_ZERO: _same(plain, with_zero),
+        _P_DEFAULT: _same(plain, with_default),
     }
 
 
@@ -76,7 +115,7 @@ def evaluated_and_trained(function: Callable[..., Any], *args: Any) -> list[list
 
 
 def effect_of_training(results: list[list[float]], *args: Any) -> dict[str, bool]:
-    return {"training gives what evaluation gives": _same(*results)}
+    return {_NOTHING_TO_DROP: _same(*results)}
 
 
 def _numbers(function: Callable[..., Any], *args: Any) -> list[Any]:

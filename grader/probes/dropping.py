@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from grader.arrays import Array
+from grader.probes.chance import Wrong
 
 SHARE_DROPPED = "share of elements dropped"
 SHARE_ALIKE = "share of neighbours both kept or both dropped, by axis"
@@ -17,14 +18,20 @@ RESULT_COUNT = f"number of different results (counted up to {MOST_LISTED + 1})"
 RESULTS = f"the results in order, if {MOST_LISTED} or fewer"
 SHARE_HIGHEST = "share of items on the highest of them"
 
+_DROPS = "something is dropped"
+_SHARED_AXIS = "axis along which one mask is shared (-1 for none)"
+_LOWEST, _HIGHEST = "lowest factor on a kept element", "highest factor on a kept element"
+_COUNT_VARIES = "the number dropped varies from call to call"
+_OWN_DRAWS = "each position and feature has a draw of its own"
 
-def on_shape(function: Callable[..., Any], x: Array, shape: list[int], *args: Any) -> Any:
+
+def on_shape(function: Callable[..., Any], x: Array, shape: list[int], p: float, *rng: Any) -> Any:
     """Calls with `x` repeated to fill `shape`, which keeps the stored case small."""
-    return function(np.resize(x, shape), *args)
+    return function(np.resize(x, shape), p, *rng)
 
 
 def anything_dropped(y: Array, *args: Any) -> dict[str, bool]:
-    return {"something is dropped": bool((y == 0).any())}
+    return {_DROPS: bool((y == 0).any())}
 
 
 def left_alone(y: Array, x: Array, *args: Any) -> dict[str, Any]:
@@ -35,7 +42,7 @@ def mask_statistics(y: Array, x: Array, shape: list[int], p: float, rng: Any) ->
     dropped = y == 0
     turned = [np.moveaxis(dropped, axis, 0) for axis in range(y.ndim)]
     shared = next((axis for axis, each in enumerate(turned) if (each == each[0]).all()), -1)
-    found = {"axis along which one mask is shared (-1 for none)": shared}
+    found = {_SHARED_AXIS: shared}
     if shared >= 0:  # so few draws say nothing of the rate or the scale
         return found | fair_mask(p, y.ndim) | _kept_factors(x / (1 - p), x)
     # Pairs that do not overlap are independent of each other, as Hoeffding's bound needs.
@@ -50,14 +57,14 @@ def fair_mask(p: float, axes: int) -> dict[str, Any]:
 def _kept_factors(y: Array, x: Array) -> dict[str, Any]:
     factors = (y / np.resize(x, y.shape))[y != 0] if y.any() else np.zeros(1)
     return {
-        "lowest factor on a kept element": factors.min(),
-        "highest factor on a kept element": factors.max(),
+        _LOWEST: factors.min(),
+        _HIGHEST: factors.max(),
     }
 
 
 def number_dropped(results: list[Array], *args: Any) -> dict[str, bool]:
     counts = {np.count_nonzero(y) for y in results}
-    return {"the number dropped varies from call to call": len(counts) > 1}
+    return {_COUNT_VARIES: len(counts) > 1}
 
 
 def on_copies(function: Callable[..., Any], *args: Any) -> Any:
@@ -92,4 +99,49 @@ def few_results(y: Array, *args: Any) -> dict[str, Any]:
 def many_results(y: Array, *args: Any) -> dict[str, bool]:
     """Two features at two positions give 16 results; a mask shared along either axis leaves 4."""
     different = {item.tobytes() for item in np.round(y, 3) + 0.0}  # + 0.0 turns -0.0 into 0.0
-    return {"each position and feature has a draw of its own": len(different) > 8}
+    return {_OWN_DRAWS: len(different) > 8}
+
+
+def explain(wrong: Wrong) -> tuple[str, str] | None:
+    if _SHARED_AXIS in wrong:
+        return "mask-shared", (
+            f"Along axis {wrong[_SHARED_AXIS][0]}, the elements are all kept or all dropped "
+            "together. Each element needs a draw of its own."
+        )
+    if _DROPS in wrong and wrong[_DROPS][0]:
+        return "dropout-not-off", (
+            "It drops elements when it should be off: in evaluation, or with a `p` of 0."
+        )
+    if SHARE_DROPPED in wrong:
+        yours, p = wrong[SHARE_DROPPED]
+        return "wrong-drop-rate", f"With `p` = {p:.2g} it drops {yours:.0%} of the elements."
+    if SHARE_ALIKE in wrong:
+        return "draws-not-independent", "Neighbouring elements are not dropped independently."
+    if factor := wrong.get(_LOWEST) or wrong.get(_HIGHEST):
+        message = f"An element that is kept is multiplied by {factor[0]:.5g}, not {factor[1]:.5g}."
+        return "wrong-dropout-scale", message
+    return _explain_results(wrong)
+
+
+def _explain_results(wrong: Wrong) -> tuple[str, str] | None:
+    """These measures see a model from outside, so they can only narrow the cause down."""
+    if RESULT_COUNT in wrong and wrong[RESULT_COUNT][0] > wrong[RESULT_COUNT][1]:
+        return "extra-dropout", (
+            "Training gives more different results than the contract's dropouts can. One is "
+            "extra, or in the wrong place."
+        )
+    if RESULT_COUNT in wrong:
+        return "dropout-missing-or-shared", (
+            "Training gives too few different results. In the part named below, a dropout is "
+            "missing or misplaced, or one mask serves several items or several places."
+        )
+    if RESULTS in wrong or SHARE_HIGHEST in wrong:
+        return "dropout-misapplied", (
+            "In the part named below, dropout has the wrong rate, scale or place."
+        )
+    if _OWN_DRAWS in wrong:
+        return "mask-shared", (
+            "The elements are not dropped independently: one draw serves several items, positions "
+            "or features."
+        )
+    return None

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from grader.arrays import Array, Params
-from grader.probes.chance import margin, rarest_seen
+from grader.probes.chance import Wrong, margin, rarest_seen
 
 SHARES_BELOW = "shares below -0.75, -0.25, 0.25 and 0.75 times the limit"
 SPREAD = "log2 of the spread, relative to the right one"
 
+_WITHIN, _REACHES = "stays between -limit and limit", "comes close to both"
+_IS_XAVIER, _IS_COPY = " is a Xavier draw", " repeats another matrix"
 _MARKS = np.array([-0.75, -0.25, 0.25, 0.75])
 _ROUNDING = 1e-6  # of float32, relative to the limit
 
@@ -29,8 +31,8 @@ def distribution(drawn: Array | list[Array], *args: Any) -> dict[str, Any]:
     repeats = bool(_is_repeat(values / np.abs(values).max()).mean() > 0.25)
     near = 1 - 2 * rarest_seen(values.size)
     found = {
-        "stays between -limit and limit": bool(np.abs(values).max() <= 1 + _ROUNDING),
-        "comes close to both": bool(values.min() <= -near and values.max() >= near),
+        _WITHIN: bool(np.abs(values).max() <= 1 + _ROUNDING),
+        _REACHES: bool(values.min() <= -near and values.max() >= near),
         SHARES_BELOW: (values < _MARKS[:, None]).mean(axis=1),
         SPREAD: np.log2(3 * np.mean(values**2) + 1e-30) / 2,
     }
@@ -52,13 +54,36 @@ def initial_values(params: Params, *args: Any) -> dict[str, bool]:
         return all((array == value).all() for name, array in arrays.items() if key in name)
 
     return {
-        **{f"{name} is a Xavier draw": name in fair for name in matrices},
-        **{f"{name} repeats another matrix": name in copies for name in matrices},
+        **{name + _IS_XAVIER: name in fair for name in matrices},
+        **{name + _IS_COPY: name in copies for name in matrices},
         "the matrices fill their ranges evenly": bool(copies) or not fair or _is_uniform(together),
         "every bias is 0": all(all_equal(f'["b{part}"]', 0) for part in [*"qkvo12", ""]),
         "every beta is 0": all_equal("beta", 0),
         "every gamma is 1": all_equal("gamma", 1),
     }
+
+
+def explain(wrong: Wrong) -> tuple[str, str] | None:
+    for name in wrong:
+        if name.endswith(_IS_XAVIER):
+            return "matrix-not-xavier", (
+                f"`{name.removesuffix(_IS_XAVIER)}` is not uniform over the Xavier range for its "
+                "own shape."
+            )
+        if name.endswith(_IS_COPY):
+            return "matrix-repeated", (
+                f"The values in `{name.removesuffix(_IS_COPY)}` were drawn once and used more than "
+                "once. Every matrix needs a draw of its own."
+            )
+    if SPREAD in wrong:
+        return "wrong-spread", (
+            f"The weights are about {2 ** wrong[SPREAD][0]:.2g} times as large as they should be."
+        )
+    if _WITHIN in wrong:
+        return "outside-the-range", "Some weights lie outside the range from `-limit` to `limit`."
+    if _REACHES in wrong or SHARES_BELOW in wrong:
+        return "range-not-covered", "The weights do not cover the whole range evenly."
+    return None
 
 
 def _named_arrays(value: Any, name: str) -> Iterator[tuple[str, Array]]:

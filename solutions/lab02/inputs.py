@@ -41,7 +41,7 @@ def faint(params: Any) -> Any:
         return [faint(each) for each in params]
     return {
         key: faint(value)
-        if isinstance(value, dict)
+        if isinstance(value, dict | list)
         else value * (FAINT if key in ("Wo", "bo", "W2", "b2", "gamma", "beta") else 1)
         for key, value in params.items()
     }

@@ -21,6 +21,21 @@ def of_any_layer(norms: list[str], attention_outputs: list[str]) -> list[Mistake
             {'["ffn"], activation': '["ffn"], "gelu"'},
         ),
         Mistake(
+            "ffn-gets-no-options",
+            "The feed-forward network ignores `activation`, and has no dropout. It needs "
+            "`activation`, `p` and `rng`.",
+            {'["ffn"], activation, p, rng': '["ffn"]'},
+            {'["ffn"], activation, p, rng': '["ffn"]'} | no_dropout_in(*norms),
+        ),
+        Mistake(
+            "attention-norm-missing",
+            "An attention's output is added to its input, but the sum is not normalised.",
+            *(
+                {f'add_norm({x}, {out}, params["{norm}"],': f"{x} + dropout({out},"}
+                for x, out, norm in zip(["x", "x1"], attention_outputs, norms, strict=False)
+            ),
+        ),
+        Mistake(
             "ffn-arguments-shifted",
             "The feed-forward network gets `p` where it expects `activation`. Check the order of "
             "its arguments.",
@@ -163,6 +178,12 @@ def of_any_post_ln_stack() -> list[Mistake]:
             "activation-not-passed-on",
             "The layers ignore `activation`. Pass it on.",
             {"mask, activation, p": 'mask, "relu", p'},
+        ),
+        Mistake(
+            "options-not-passed-on",
+            "The layers ignore `activation`, and have no dropout. Pass on `activation`, `p` and "
+            "`rng`.",
+            {"mask, activation, p, rng": "mask"},
         ),
         Mistake(
             "layer-arguments-shifted",
@@ -316,6 +337,21 @@ BLOCK_STACK = [
         "blocks-ignore-mask",
         "The mask has no effect. Every block needs it.",
         {"n_heads, attn_mask)": "n_heads)"},
+    ),
+    Mistake(
+        "stack-adds-causal-mask",
+        "It hides later positions with a causal mask of its own. Only `attn_mask` hides anything.",
+        {"n_heads, attn_mask)": "n_heads, causal_mask(x.shape[1]))"},
+        {
+            "n_heads, attn_mask)": "n_heads, "
+            "causal_mask(x.shape[1]) if attn_mask is None else attn_mask)"
+        },
+    ),
+    Mistake(
+        "post-ln-layer-called",
+        "It looks for attention's biases, as this lab's `encoder_layer` does. These params are for "
+        "lab 01's block.",
+        {"transformer_block_forward": "encoder_layer"},
     ),
     Mistake(
         "pair-not-unpacked",

@@ -41,6 +41,13 @@ RELU = [
         "return np.clip(x, 0, 6)",
     ),
     Mistake(
+        "smooth-activation",
+        "This is a smooth relative of ReLU. ReLU itself has a sharp corner at 0.",
+        "return gelu(x)",
+        "return x / (1 + np.exp(-x))",
+        "return np.logaddexp(x, 0)",
+    ),
+    Mistake(
         "leaky",
         "Negative elements are shrunk, as in a leaky ReLU. Here they become exactly 0.",
         "return np.maximum(x, 0.01 * x)",
@@ -60,6 +67,9 @@ LINEAR = [
         "weights-on-the-left",
         "It multiplies with `W` on the left. Here the vectors are rows, so `W` goes on the right.",
         "return W @ x + b",
+        "return W.T @ x + b",
+        "return np.dot(W, x) + b",
+        "return np.dot(W.T, x) + b",
     ),
     Mistake(
         "elementwise-product",
@@ -76,6 +86,12 @@ LINEAR = [
         "leading-axes-flattened",
         "The leading axes are flattened into one and never restored.",
         "return x.reshape(-1, x.shape[-1]) @ W + b",
+    ),
+    Mistake(
+        "rank-assumed",
+        "It works only for an `x` with three axes. Any number of leading axes must do.",
+        'return np.einsum("btd,df->btf", x, W) + b',
+        "B, T, D = x.shape\nreturn x @ W + b",
     ),
     Mistake(
         "activation-in-linear",
@@ -236,6 +252,17 @@ EMBED_WITH_POSITIONS = [
         "from `D`, the width of a token's vector.",
         {_ROOT: "math.sqrt(len(E))"},
         {_ROOT: "math.sqrt(T)"},
+    ),
+    Mistake(
+        "scale-rounded",
+        "The square root of `D` is rounded down to a whole number.",
+        {_ROOT: f"int({_ROOT})"},
+    ),
+    Mistake(
+        "table-sizes-swapped",
+        "`pos_enc` gets its two sizes in the wrong order. The length comes first.",
+        {_TABLE: "pos_enc(D, T)"},
+        {_TABLE: "pos_enc(D, T).T"},
     ),
     Mistake(
         "positions-scaled",

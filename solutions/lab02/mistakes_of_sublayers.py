@@ -60,6 +60,16 @@ MULTI_HEAD_ATTENTION = [
         {'k"]': 'q"]', 'v"]': 'q"]'},
     ),
     Mistake(
+        "lab-01-attention",
+        "This is lab 01's self-attention on `query`: it ignores `key`, `value` and the biases.",
+        'return mha_forward(query, *(params["W" + part] for part in "qkvo"), n_heads, mask)',
+    ),
+    Mistake(
+        "inputs-not-projected",
+        "The inputs are split into heads as they are. Each needs its linear layer first.",
+        {f'linear({x}, params["W{x[0]}"], {_BIAS(x[0])})': x for x in ("query", "key", "value")},
+    ),
+    Mistake(
         "no-output-projection",
         "The merged heads are returned as they are. They still have to go through `Wo` and `bo`.",
         {_OUTPUT: "merge_heads(heads)"},
@@ -115,8 +125,24 @@ _UNDROPPED = 'linear(hidden, params["W2"], params["b2"])'
 
 POSITIONWISE_FFN = [
     DEFAULT_RATE,
-    Mistake("always-relu", 'It uses ReLU even when `activation` is "gelu".', {_CHOICE: "relu"}),
+    Mistake(
+        "always-relu",
+        'It uses ReLU even when `activation` is "gelu".',
+        {_CHOICE: "relu"},
+        {_CHOICE: "relu", _DROPPED: "hidden"},
+    ),
     Mistake("always-gelu", 'It uses GELU even when `activation` is "relu".', {_CHOICE: "gelu"}),
+    Mistake(
+        "lab-01-ffn",
+        "This is lab 01's network: it always uses GELU, and has no dropout.",
+        "return ffn(x, **params)",
+    ),
+    Mistake(
+        "string-compared-with-is",
+        "It compares `activation` with `is`, which asks whether two strings are one object. Equal "
+        "strings need not be, so use `==`.",
+        {'activation == "relu"': 'id(activation) == id("relu")'},
+    ),
     Mistake(
         "activations-swapped",
         'It uses GELU for "relu" and ReLU for "gelu".',
@@ -208,6 +234,12 @@ ADD_NORM = [
         f"return x + {_NORM(_DROPPED_OUT)}",
         f"return x + dropout({_NORM('sublayer_out')}, p, rng)",
         f"return {_NORM('x')} + {_DROPPED_OUT}",
+    ),
+    Mistake(
+        "terms-normalised-apart",
+        "A term is normalised before the two are added. Only their sum should be.",
+        f"return {_NORM('x')} + {_NORM(_DROPPED_OUT)}",
+        f"return {_NORM('x + ' + _NORM(_DROPPED_OUT))}",
     ),
     Mistake(
         "no-shortcut",

@@ -141,7 +141,7 @@ def embed_with_positions_checks(rng: Rng) -> Checks:
     )
     return {
         "one sentence": [Case(rng.permutation(3)[None, :2], readable(rng, 3, 4)), case(1, 9, 5, 6)],
-        "batches and long sentences": [case(2, 5, 7, 8), case(4, 4, 4, 4), case(3, 1, 5, 2), long],
+        "batches and long sentences": [case(2, 5, 7, 8), case(4, 4, 4, 4), case(3, 1, 9, 6), long],
     }
 
 
@@ -322,7 +322,7 @@ def encoder_checks(rng: Rng) -> Checks:
     def with_gelu(x: Array, layers: list[Params]) -> list[Any]:
         return [x, layers, 1, None, "gelu"]
 
-    x, layers, _ = args(2, 3, 6, 1, 5, 1)
+    x, layers, _ = args(2, 3, 8, 1, 5, 1)
     faint = [inputs.faint(layers[0]) | {"ln2": layers[0]["ln2"]}]
     return {
         "layer after layer": [
@@ -365,7 +365,7 @@ def block_stack_checks(rng: Rng) -> Checks:
     def args(B: int, T: int, D: int, h: int, F: int, depth: int) -> list[Any]:
         return [vectors(rng, B, T, D), [samples.block_params(rng, D, F) for _ in range(depth)], h]
 
-    x, blocks, _ = args(2, 3, 6, 1, 5, 1)
+    x, blocks, _ = args(2, 3, 8, 1, 5, 1)
     return {
         "block after block": [
             Case(*args(1, 2, 4, 2, 6, 2)),

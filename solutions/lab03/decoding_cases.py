@@ -17,7 +17,7 @@ from solutions.transformer import greedy_decode
 MODEL_SEED = 1059
 VOCAB, HEADS, STEPS = 24, 2, 4
 PAD, BOS, NEVER = 0, 3, 4
-SENTENCE, PADDED = (5, 8, 3, 9), (4, PAD, PAD, 10, 3, PAD)
+SENTENCE, SHORT, PADDED = (5, 8, 3, 9), (6,), (4, PAD, PAD, 10, 3, PAD)
 
 
 def decoding_model() -> Params:
@@ -50,11 +50,12 @@ def decoding_checks(rng: Rng) -> Checks:
             case(SENTENCE, NEVER, 1, "EOS never comes"),
             case(SENTENCE, NEVER, STEPS, "EOS never comes"),
             case(SENTENCE, said[2], 2, "EOS would come one step too late"),
+            case(SENTENCE, said[1], 2, "EOS comes at the last step allowed"),
+            case(SHORT, NEVER, 3, "the result is longer than the source"),
         ],
         "stops at EOS": [
             case(SENTENCE, said[0], 3, "EOS comes first"),
             case(SENTENCE, said[2], 9, "EOS comes third"),
-            case(SENTENCE, said[1], 2, "EOS comes at the last step allowed"),
         ],
         "padding": [
             case(PADDED, NEVER, STEPS, "the source is padded"),

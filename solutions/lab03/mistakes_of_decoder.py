@@ -25,8 +25,9 @@ TOKEN_PADDING_MASK = [
     ),
     Mistake(
         "hides-queries",
-        "The tokens lie along the query axis. Padding hides keys, which are the last axis.",
+        "It hides queries. Padding hides only keys, which lie along the last axis.",
         {_AXES: "[:, None, :, None]"},
+        {_AXES: f"{_AXES} & {_REAL}[:, None, :, None]"},
     ),
     Mistake(
         "axes-missing",
@@ -75,6 +76,16 @@ DECODER_MASK = [
         "never queries.",
         {_PADDING: f"{_PADDING}.swapaxes(2, 3)"},
         {_PADDING: f"{_PADDING} & {_PADDING}.swapaxes(2, 3)"},
+    ),
+    Mistake(
+        "padding-sees-itself",
+        "The diagonal stays visible at padded positions. A padded key is hidden from every query.",
+        {_BOTH: f"{_BOTH} | np.eye(T, dtype=bool)"},
+    ),
+    Mistake(
+        "head-axis-missing",
+        "It lacks the axis of size 1 for the heads, so its batch axis would line up with them.",
+        {_BOTH: f"{_BOTH}[:, 0]"},
     ),
     Mistake(
         "sees-the-future",

@@ -133,6 +133,11 @@ TRANSFORMER_FORWARD = [
         {_LOGITS: f"np.log(softmax({_LOGITS}))"},
     ),
     Mistake(
+        "returns-token-ids",
+        "It returns the best token at each position. Return every word's logit.",
+        {_LOGITS: f"{_LOGITS}.argmax(axis=-1)"},
+    ),
+    Mistake(
         "no-output-layer",
         'It returns the decoder\'s vectors. `params["out"]` still has to turn each into a score '
         "for every word.",
@@ -258,6 +263,12 @@ GREEDY_DECODE = [
         {_LOOP: "range(max_len + 1)"},
     ),
     Mistake(
+        "length-from-source",
+        "The result is no longer than the source. Only `max_len` and EOS limit its length.",
+        {_LOOP: "range(min(max_len, len(src)))"},
+        {_LOOP: "range(len(src))"},
+    ),
+    Mistake(
         "never-stops",
         "It goes on after EOS, up to `max_len`. Stop as soon as `eos_id` is generated.",
         {_STOP: "False"},
@@ -312,9 +323,10 @@ GREEDY_DECODE = [
     ),
     Mistake(
         "argmax-over-all-positions",
-        "The argmax runs over the logits of every position. Only the last position's are about "
-        "the next token.",
+        "The choice is made from the logits of every position. Only the last position's are "
+        "about the next token.",
         {_CHOICE: "logits.argmax()"},
+        {_CHOICE: "logits[0].mean(axis=0).argmax()"},
     ),
     Mistake(
         "decoding-ignores-pad-id",

@@ -17,7 +17,8 @@ XAVIER_UNIFORM = [
     ),
     Mistake(
         "range-not-centred",
-        "The range is wide enough, but starts at 0. It should be centred there.",
+        "The range starts or ends at 0. It should be centred there.",
+        {"-limit, limit": "-limit, 0"},
         {"-limit, limit": "0, 2 * limit"},
     ),
     Mistake(
@@ -26,8 +27,9 @@ XAVIER_UNIFORM = [
         {"math.sqrt": ""},
     ),
     Mistake(
-        "root-of-numerator-only",
-        "The square root covers only the 6. It should cover the whole fraction.",
+        "root-of-one-part",
+        "The square root covers only the top or the bottom. It should cover the whole fraction.",
+        {f"math.sqrt(6 / {_FANS})": f"6 / math.sqrt{_FANS}"},
         {f"math.sqrt(6 / {_FANS})": f"math.sqrt(6) / {_FANS}"},
     ),
     Mistake(
@@ -37,9 +39,9 @@ XAVIER_UNIFORM = [
     ),
     Mistake(
         "wrong-numerator",
-        "The number under the root is not 6. A uniform draw's variance is a third of its limit "
-        "squared, which is where the 6 comes from.",
-        *({"6 /": f"{number} /"} for number in (1, 2, 3)),
+        "The fraction under the root is off by a constant factor. It is 6 over the sum of the "
+        "two sizes.",
+        *({"6 /": f"{number} /"} for number in (1, 2, 3, 12)),
     ),
     Mistake(
         "one-fan-only",
@@ -214,6 +216,11 @@ INIT_TRANSFORMER = [
 _LEAF = "int(params.size)"
 _VALUES = "for part in params.values())"
 
+
+def _over_values(count: str) -> str:
+    return f"return sum({count} for v in params.values())"
+
+
 COUNT_PARAMETERS = [
     Mistake("counts-arrays", "It counts the arrays, not the numbers in them.", {_LEAF: "1"}),
     Mistake(
@@ -255,12 +262,20 @@ COUNT_PARAMETERS = [
         "lists-skipped",
         "Whatever is inside a list is left out, and that is where the layers are.",
         {"sum(count_parameters(part) for part in params)": "0"},
+        _over_values("count_parameters(v) if isinstance(v, dict) else getattr(v, 'size', 0)"),
     ),
     Mistake(
         "lists-not-opened",
         "A list is treated as if it were an array. Look inside lists just as inside dicts.",
         {"isinstance(params, list)": "False"},
         {"isinstance(params, list)": "False", _LEAF: "np.size(params)"},
+        _over_values("count_parameters(v) if isinstance(v, dict) else v.size"),
+        _over_values("count_parameters(v) if isinstance(v, dict) else np.size(v)"),
+    ),
+    Mistake(
+        "top-level-only",
+        "It does not look inside nested dicts and lists. They may go to any depth.",
+        *map(_over_values, ["v.size", "np.size(v)", "getattr(v, 'size', 0)"]),
     ),
     Mistake(
         "first-layer-only",

@@ -39,7 +39,7 @@ def mask_checks(rng: Rng) -> Checks:
         "any pad_id, anywhere": [
             Case(sentences(rng, "w_w")),
             Case(sentences(rng, "0_1w w28_", pad_id=pad_id), pad_id, note="0 is an ordinary word"),
-            Case(sentences(rng, "w w", vocab=50)),
+            Case(sentences(rng, "w w w w w", vocab=50)),
         ],
     }
 
@@ -181,11 +181,11 @@ def decoder_checks(rng: Rng) -> Checks:
         layers = [samples.decoder_layer_params(rng, D, F) for _ in range(depth)]
         return [*decoder_inputs(rng, B, Tq, Tk, D), layers, h]
 
-    x, memory, [params], _ = args(2, 3, 4, 6, 1, 5, 1)
+    x, memory, [params], _ = args(2, 3, 4, 8, 1, 5, 1)
     faint = [inputs.faint(params) | {"ln3": params["ln3"]}]
     return {
         "layer after layer": [
-            Case(*args(1, 2, 2, 6, 2, 6, 2)),
+            Case(*args(1, 2, 2, 4, 2, 6, 2)),
             Case(*args(2, 5, 6, 12, 3, 7, 3)),
             Case(x * FAINT, memory, faint, 1, note=FAINT_NOTE),
         ],
@@ -292,11 +292,13 @@ def transformer_forward_checks(rng: Rng) -> Checks:
         return Case(source, target, params, n_heads, *pad_id, ignore=ignore)
 
     small, pad_id = model(6, 1), int(rng.integers(3, 8))
+    faint = inputs.faint(small) | {"out": small["out"] | {"W": small["out"]["W"] / FAINT}}
     unpadded = sentences(rng, "www www"), sentences(rng, "wwww wwww")
     return {
         "unpadded sentences": [
             case("ww1", "w1w", small, 2),
             case("wwwww wwwww", "wwww wwww", model(12, 2, 10, 11), 3),
+            Case(sentences(rng, "wwwww wwwww"), sentences(rng, "w w"), faint, 2, note=FAINT_NOTE),
         ],
         "padding": [
             case("ww_ w_w", "www www", small, 2),
