@@ -131,7 +131,8 @@ def test_pages_hold_the_students_own_code_as_text_and_nothing_else(mixed, course
 
 
 def test_the_index_sums_up_each_lab(mixed, course):
-    mistake = course.mistakes("softmax")[0]
+    own = {each.id for each in course.mistakes("attention")}
+    mistake = next(each for each in course.mistakes("softmax") if each.id not in own)
     right = {"name": "softmax", "status": "passed", "mistake": None}
     wrong = {"name": "softmax", "status": "failed", "mistake": mistake.id}
     inline = wrong | {"name": "attention"}
@@ -330,9 +331,10 @@ def test_a_stopped_run_leaves_no_process_and_resumes(stop, small, tmp_path):
     assert results(out)["seed"] == seed
 
 
-def test_the_example_class_is_graded_as_it_was_made(tmp_path):
+def test_the_example_class_is_graded_as_it_was_made(tmp_path, monkeypatch):
+    monkeypatch.setattr("secrets.randbelow", lambda _: 0)
     summary = attnlab("example", tmp_path / "a", "--students", 12, "--seed", 3)
-    assert "made-up" in summary
+    assert "made-up" in summary and f"seed {PRACTICE_SEED + 1}" in summary
     made, rows = make_class(tmp_path / "b", 12, seed=3), rows_of(tmp_path / "a/results")
     assert len({each.path.read_bytes() for each in made}) == 12
     assert (sum(bool(it.mistakes) for it in made), sum(bool(it.broken) for it in made)) == (8, 1)
