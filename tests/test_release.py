@@ -1,0 +1,312 @@
+import inspect
+import io
+import json
+import lzma
+import os
+import re
+import subprocess
+import sys
+import venv
+import zipfile
+import zlib
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from grader.cli import main
+from grader.course.drawing import PRACTICE_SEED
+from grader.course.stored import StoredCourse
+from grader.shipping.files import write_new
+from grader.wire import unpack
+
+XZ_START = re.escape(b"\xfd7zXZ\0")
+
+
+def release(folder, *options):
+    return CliRunner().invoke(main, ["release", str(folder), *options])
+
+
+def released(folder, *options):
+    result = release(folder, *options)
+    assert result.exit_code == 0, result.output
+    return folder
+
+
+def unpacked(handout):
+    """The hand-out's package, where Python finds it before ours."""
+    [wheel] = handout.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(site := handout.with_name("site"))
+    return site
+
+
+def python(site, *arguments, cwd):
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def contents(data):
+    """The bytes themselves, and all that is archived or compressed in them."""
+    yield data
+    if data.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            for name in archive.namelist():
+                yield from contents(archive.read(name))
+    elif data.startswith(b'{\n "cells"'):
+        yield "\n".join("".join(cell["source"]) for cell in json.loads(data)["cells"]).encode()
+    else:
+        for start in re.finditer(XZ_START, data):
+            yield lzma.LZMADecompressor().decompress(memoryview(data)[start.start() :])
+
+
+def given_away(course, folder):
+    """The tasks for which most of the reference, a variant or a mistake stands in one file."""
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    found = [each for path in files for each in contents(path.read_bytes())]
+    texts = [b"\n".join(re.findall(rb"[ -~]{8,}", each)).decode() for each in found]
+    leaked = set()
+    for name in course.chosen_tasks([], []):
+        source = course.source(name)
+        forms = [form for mistake in course.mistakes(name) for form in mistake.forms]
+        for form in [{}, *forms, *course.variants(name)]:
+            body = source.rewritten(form).split("):\n", 1)[1]
+            lines = [line.partition("#")[0].strip() for line in body.split("\n")]
+            telling = [line for line in lines if len(line) >= 30]
+            if form == {}:
+                telling = telling or list(filter(None, lines))
+            if any(2 * sum(line in text for line in telling) > len(telling) for text in texts):
+                leaked.add(name)
+    return leaked
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    return released(tmp_path_factory.mktemp("first") / "handout", "--lab", "01")
+
+
+@pytest.fixture(scope="module")
+def site(first):
+    return unpacked(first)
+
+
+def test_a_handout_is_its_notebooks_and_the_means_to_check_them(first, site, make_notebook):
+    names = sorted(path.name for path in first.iterdir() if path.suffix != ".whl")
+    assert names == ["01_block.ipynb", "README.md", "requirements.txt"]
+    assert json.loads((first / "01_block.ipynb").read_bytes()) == make_notebook(worked=False)
+    assert [path.name for path in site.iterdir() if path.suffix != ".dist-info"] == ["grader"]
+    assert not list(site.rglob("*.pyc"))
+
+
+def test_a_handout_holds_no_answer(course, first):
+    assert given_away(course, first) == set()
+
+
+def test_a_handout_names_a_mistake_and_blocks_what_depends_on_it(site, make_notebook, tmp_path):
+    wrong = "def softmax(x, axis=-1):\n    return np.exp(x) / np.exp(x).sum(axis, keepdims=True)"
+    (tmp_path / "a.ipynb").write_text(json.dumps(make_notebook(softmax=wrong)))
+    result = python(site, "-m", "grader", "check", "a.ipynb", "--json", cwd=tmp_path)
+    tasks = {task["name"]: task for task in json.loads(result.stdout)["submissions"][0]["tasks"]}
+    assert tasks["softmax"]["mistake"] == "no-max-shift"
+    assert tasks["attention"]["status"] == "blocked"
+    assert tasks["causal_mask"]["status"] == "passed"
+
+
+def test_start_in_a_handout_gives_its_labs(first, site, tmp_path):
+    python(site, "-m", "grader", "start", "--no-open", cwd=tmp_path)
+    [notebook] = (tmp_path / "my-labs").iterdir()
+    assert notebook.read_bytes() == (first / "01_block.ipynb").read_bytes()
+
+
+def test_in_a_handout_instructors_commands_say_why_not(site, tmp_path):
+    script = """
+from click.testing import CliRunner
+from grader.cli import main
+for line in ["release out", "gradescope out.zip --lab 01", "grade . --out out", "build", "verify"]:
+    result = CliRunner().invoke(main, line)
+    print(result.exit_code, result.output.strip())
+"""
+    lines = python(site, "-c", script, cwd=tmp_path).stdout.splitlines()
+    refusal = "2 Error: This needs the solutions, and a student hand-out does not have them."
+    assert lines == [refusal] * 5
+    assert not list(tmp_path.iterdir())
+
+
+def plain(value):
+    if isinstance(value, dict):
+        return {key: plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return tuple(map(plain, value))
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def checksum(arguments):
+    return zlib.crc32(repr(plain(arguments)).encode())
+
+
+def test_memorising_the_key_earns_nothing_when_graded(course, site, grade):
+    stored = StoredCourse(site / "grader/course/practice.key")
+    cells = ["import json, zlib", inspect.getsource(plain), inspect.getsource(checksum)]
+    for name in course.labs["01"].tasks:
+        key = stored.key(name, PRACTICE_SEED)
+        asked = [list(map(unpack, unpack(case.request)[1])) for case in key.cases]
+        table = dict(zip(map(checksum, asked), map(plain, key.expected[0]), strict=True))
+        many = len(course.functions[name].returns) > 1
+        cells.append(
+            f"def {name}(*args):\n"
+            f"    answer = json.loads({json.dumps(table)!r})[str(checksum(args))]\n"
+            f"    return {'tuple(map(np.array, answer))' if many else 'np.array(answer)'}"
+        )
+    assert grade(cells, seed=PRACTICE_SEED).score == 18
+    assert [grade(cells, seed=seed).score for seed in (1, 2, 3)] == [0, 0, 0]
+
+
+def test_a_folder_in_use_is_left_alone(tmp_path):
+    (tmp_path / "01_block.ipynb").write_text("my work")
+    result = release(tmp_path, "--lab", "01")
+    assert result.exit_code == 2
+    assert "already holds 01_block.ipynb" in result.output
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["my work"]
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ("--lab 99", "There is no lab '99'"),
+        ("--solutions-through 01", "would give away lab 01"),
+        ("--lab 02 --solutions-through 02", "would give away lab 02"),
+        ("--lab 03 --lab 01 --solutions-through 02", "would give away lab 01"),
+    ],
+)
+def test_a_refusal_leaves_nothing(tmp_path, options, reason):
+    result = release(tmp_path / "new", *options.split())
+    assert result.exit_code == 2
+    assert reason in result.output
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_failed_write_is_undone(tmp_path):
+    (tmp_path / "taken").write_text("my work")
+    with pytest.raises(FileExistsError):
+        write_new(tmp_path, {"a": b"1", "new/deep/b": b"2", "taken": b"3"})
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["my work"]
+
+
+USE_LAB_01 = """
+from grader import solution, use_earlier_labs
+use_earlier_labs("02", reference=True)
+print("has attention:", "attention" in globals())
+solution("softmax")
+solution("relu")
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_asked", [False, True])
+def test_earlier_solutions_come_only_on_request(course, tmp_path, is_asked):
+    options = ["--solutions-through", "01"] if is_asked else []
+    handout = released(tmp_path / "handout", "--lab", "02", *options)
+    assert given_away(course, handout) == set(course.labs["01"].tasks if is_asked else [])
+    assert (handout / "worked/01_block.ipynb").exists() == is_asked
+    assert [path.name for path in handout.glob("*.ipynb")] == ["02_encoder.ipynb"]
+    shown = python(unpacked(handout), "-c", USE_LAB_01, cwd=handout).stdout
+    assert f"has attention: {is_asked}" in shown
+    assert ("def softmax" in shown) == is_asked
+    assert "def relu" not in shown
+
+
+def run_in(environment, command, *arguments, cwd):
+    """As a student would, with nothing of this checkout in reach."""
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    return subprocess.run(
+        [environment / "bin" / command, *arguments],
+        cwd=cwd,
+        env=variables,
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    return released(tmp_path_factory.mktemp("whole") / "handout")
+
+
+@pytest.fixture(scope="module")
+def clean(whole):
+    """A new environment with the whole course's hand-out installed as its README says."""
+    before = sorted(whole.rglob("*"))
+    venv.create(environment := whole.with_name("venv"), with_pip=True, symlinks=True)
+    result = run_in(environment, "pip", "install", "-r", "requirements.txt", cwd=whole)
+    assert result.returncode == 0, result.stderr
+    assert sorted(whole.rglob("*")) == before
+    return environment
+
+
+@pytest.mark.slow
+def test_a_clean_install_has_jupyter_and_no_answer(course, whole, clean):
+    assert run_in(clean, "jupyter-lab", "--version", cwd=whole).returncode == 0
+    result = run_in(clean, "python", "-c", "import solutions", cwd=whole)
+    assert "No module named 'solutions'" in result.stderr
+    [package] = clean.glob("lib/*/site-packages/grader")
+    assert given_away(course, package) | given_away(course, whole) == set()
+    for compiled in package.rglob("*.pyc"):  # each was made by pip, from a file just searched
+        assert (compiled.parent.parent / f"{compiled.name.split('.')[0]}.py").exists()
+
+
+@pytest.mark.slow
+def test_a_clean_install_checks_in_all_three_ways(clean, make_notebook, tmp_path):
+    (tmp_path / "a.ipynb").write_text(json.dumps(make_notebook()))
+    assert "18 / 18" in run_in(clean, "attnlab", "check", "a.ipynb", cwd=tmp_path).stdout
+    assert "13 passed" in run_in(clean, "pytest", "a.ipynb", cwd=tmp_path).stdout
+    ran = run_in(clean, "jupyter-execute", "--inplace", "a.ipynb", cwd=tmp_path)
+    assert ran.returncode == 0, ran.stderr
+    assert "18 / 18" in (tmp_path / "a.ipynb").read_text(encoding="utf-8")
+
+
+DIAGNOSE = """
+import json, sys
+from pathlib import Path
+from grader.grading import Grader
+from grader.running.launcher import Launcher
+from grader.running.limits import Limits
+
+with Grader(Launcher("best", Limits())) as grader:
+    for path in sorted(Path("answers").iterdir()):
+        sitting = grader.open(path.read_bytes(), path.name, Path())
+        print(json.dumps([path.stem, sitting.judge.verdict(path.stem.split()[0]).to_json()]))
+        sitting.notebook.close()
+"""
+
+
+@pytest.mark.slow
+def test_a_clean_install_gives_the_same_diagnoses(course, clean, make_notebook, tmp_path):
+    (answers := tmp_path / "answers").mkdir()
+    for lab in course.labs.values():
+        (tmp_path / lab.notebook).write_text(json.dumps(make_notebook(lab.id)))
+        for name in lab.tasks:
+            forms = {mistake.id: mistake.forms[0] for mistake in course.mistakes(name)}
+            for label, form in {"right": course.variants(name)[0], **forms}.items():
+                notebook = make_notebook(lab.id, **{name: course.source(name).rewritten(form)})
+                (answers / f"{name} {label}.ipynb").write_text(json.dumps(notebook))
+    theirs = run_in(clean, "python", "-c", DIAGNOSE, cwd=tmp_path)
+    ours = python(Path(__file__).parents[1], "-c", DIAGNOSE, cwd=tmp_path)
+    assert len(theirs.stdout.splitlines()) == len(list(answers.iterdir())), theirs.stderr
+    assert theirs.stdout.splitlines() == ours.stdout.splitlines()
+
+
+@pytest.mark.slow
+def test_the_colab_cell_installs_the_handout(first, tmp_path):
+    """In the IPython that Colab runs, with a stand-in for its upload dialog."""
+    venv.create(environment := tmp_path / "venv", with_pip=True, symlinks=True)
+    assert run_in(environment, "pip", "install", "ipython==7.34.0", cwd=tmp_path).returncode == 0
+    [wheel] = first.glob("*.whl")
+    (colab := tmp_path / "google/colab").mkdir(parents=True)
+    (colab / "files.py").write_text(f"import shutil\nupload = lambda: shutil.copy('{wheel}', '.')")
+    [cell] = re.findall(r"```python\n(.*?)```", (first / "README.md").read_text(), re.DOTALL)
+    stub = "def softmax(x, axis=-1):\n    raise NotImplementedError"
+    cells = [cell, "from grader import check", stub, "print(repr(check(softmax)))"]
+    script = f"for cell in {cells!r}: get_ipython().run_cell(cell)"
+    result = run_in(environment, "ipython", "-c", script, cwd=tmp_path)
+    assert "softmax: to do" in result.stdout, result.stdout

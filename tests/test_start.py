@@ -1,0 +1,103 @@
+import json
+import os
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from grader.cli import main
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def begun(course):
+    """A folder with work on every lab but the first."""
+    folder = Path("mine")
+    folder.mkdir()
+    for lab in list(course.labs.values())[1:]:
+        (folder / lab.notebook).write_text("my work")
+    return folder
+
+
+def start(*arguments):
+    return CliRunner().invoke(main, ["start", *map(str, arguments)])
+
+
+def test_it_writes_every_stub_notebook_to_my_labs(course, make_notebook):
+    assert start("--no-open").exit_code == 0
+    written = {path.name: json.loads(path.read_bytes()) for path in Path("my-labs").iterdir()}
+    assert written == {
+        lab.notebook: make_notebook(lab.id, worked=False) for lab in course.labs.values()
+    }
+
+
+def test_it_adds_what_is_missing_and_keeps_work(begun):
+    result = start(begun, "--no-open")
+    assert "added  01_block.ipynb" in result.output
+    assert "kept   02_encoder.ipynb" in result.output
+    assert (begun / "02_encoder.ipynb").read_text() == "my work"
+    (begun / "01_block.ipynb").write_text("")
+    assert "added" not in start(begun, "--no-open").output
+    assert (begun / "01_block.ipynb").read_text() == ""
+
+
+def test_among_the_labs_it_makes_no_second_copy(begun, monkeypatch):
+    monkeypatch.chdir(begun)
+    assert start("--no-open").exit_code == 0
+    assert Path("01_block.ipynb").exists()
+    assert not Path("my-labs").exists()
+
+
+def test_a_file_in_place_of_the_folder_is_refused():
+    Path("notes").write_text("my notes")
+    result = start("notes", "--no-open")
+    assert (result.exit_code, Path("notes").read_text()) == (2, "my notes")
+    assert "is a file" in result.output
+
+
+def test_without_jupyterlab_it_says_what_to_install(begun, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jupyterlab", None)
+    result = start(begun)
+    assert result.exit_code == 2
+    assert f'"{sys.executable}" -m pip install jupyterlab' in result.output
+    assert (begun / "01_block.ipynb").exists()
+
+
+@pytest.mark.slow
+def test_jupyterlab_opens_the_first_lab_with_this_python(begun, tmp_path):
+    # The student's own default kernel belongs to another Python.
+    foreign = tmp_path / "data/kernels/python3/kernel.json"
+    foreign.parent.mkdir(parents=True)
+    foreign.write_text('{"argv": ["another-python"], "display_name": "x", "language": "python"}')
+    runtime = tmp_path / "runtime"
+    environment = os.environ | {
+        "JUPYTER_DATA_DIR": str(tmp_path / "data"),
+        "JUPYTER_CONFIG_DIR": str(tmp_path / "config"),
+        "JUPYTER_RUNTIME_DIR": str(runtime),
+        "BROWSER": "true",
+    }
+    server = subprocess.Popen([sys.executable, "-m", "grader", "start", begun], env=environment)
+    try:
+        for _ in range(600):
+            if list(runtime.glob("jpserver-file-to-run-*.html")):
+                break
+            time.sleep(0.1)
+        [page] = runtime.glob("jpserver-file-to-run-*.html")
+        [info] = [json.loads(path.read_text()) for path in runtime.glob("jpserver-*.json")]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"{info['url']}api/kernelspecs?token={info['token']}") as reply:
+            kernel = json.load(reply)["kernelspecs"]["python3"]["spec"]["argv"][0]
+        assert "lab/tree/01_block.ipynb" in page.read_text()
+    finally:
+        server.terminate()
+        server.wait()
+    assert info["root_dir"] == str(begun.resolve())
+    assert kernel in ("python", sys.executable)  # Jupyter takes the former to mean the latter
