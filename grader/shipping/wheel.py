@@ -5,9 +5,11 @@ import hashlib
 from importlib.metadata import distribution
 from typing import NamedTuple
 
-from grader.shipping.files import Files, zipped
+import tomli
 
-_KEPT_FIELDS = ("Name", "Summary", "Requires-Python", "Provides-Extra", "Requires-Dist")
+from grader.shipping.files import ENGINE, Files, zipped
+
+_KEPT_FIELDS = ("Name", "Summary", "Requires-Python", "Provides-Extra")
 _WHEEL = "Wheel-Version: 1.0\nGenerator: attnlab\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
@@ -20,6 +22,19 @@ class Wheel(NamedTuple):
         return f"attnlab-{self.version}-py3-none-any.whl"
 
 
+def requirements() -> list[str]:
+    """Ours, with those of the extras. A checkout's may have changed since it was installed."""
+    checkout = ENGINE.with_name("pyproject.toml")
+    project = tomli.loads(checkout.read_text("utf-8")).get("project") if checkout.exists() else None
+    if not project or project["name"] != "attnlab":
+        return distribution("attnlab").requires or []
+    return [*project["dependencies"]] + [
+        f"{each} {'and' if ';' in each else ';'} extra == '{extra}'"
+        for extra, listed in project["optional-dependencies"].items()
+        for each in listed
+    ]
+
+
 def make_wheel(files: Files, label: str) -> Wheel:
     """`files` in place of ours, with our dependencies and commands."""
     ours = distribution("attnlab")
@@ -29,6 +44,7 @@ def make_wheel(files: Files, label: str) -> Wheel:
     fields = [
         f"{name}: {value}" for name in _KEPT_FIELDS for value in ours.metadata.get_all(name, [])
     ]
+    fields += [f"Requires-Dist: {each}" for each in requirements()]
     described = {
         "METADATA": "\n".join(["Metadata-Version: 2.1", f"Version: {version}", *fields, ""]),
         "WHEEL": _WHEEL,
