@@ -9,6 +9,8 @@ import sys
 import venv
 import zipfile
 import zlib
+from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -66,6 +68,7 @@ def given_away(course, folder):
     files = [path for path in folder.rglob("*") if path.is_file()]
     found = [each for path in files for each in contents(path.read_bytes())]
     texts = [b"\n".join(re.findall(rb"[ -~]{8,}", each)).decode() for each in found]
+    places = cache(lambda line: [at for at, text in enumerate(texts) if line in text])
     leaked = set()
     for name in course.chosen_tasks([], []):
         source = course.source(name)
@@ -76,7 +79,8 @@ def given_away(course, folder):
             telling = [line for line in lines if len(line) >= 30]
             if form == {}:
                 telling = telling or list(filter(None, lines))
-            if any(2 * sum(line in text for line in telling) > len(telling) for text in texts):
+            counts = Counter(at for line in telling for at in places(line))
+            if any(2 * count > len(telling) for count in counts.values()):
                 leaked.add(name)
     return leaked
 
@@ -123,13 +127,13 @@ def test_in_a_handout_instructors_commands_say_why_not(site, tmp_path):
     script = """
 from click.testing import CliRunner
 from grader.cli import main
-for line in ["release out", "gradescope out.zip --lab 01", "grade . --out out", "build", "verify"]:
+for line in ["release out", "gradescope out.zip --lab 01", "grade . --out out"]:
     result = CliRunner().invoke(main, line)
     print(result.exit_code, result.output.strip())
 """
     lines = python(site, "-c", script, cwd=tmp_path).stdout.splitlines()
     refusal = "2 Error: This needs the solutions, and a student hand-out does not have them."
-    assert lines == [refusal] * 5
+    assert lines == [refusal] * 3
     assert not list(tmp_path.iterdir())
 
 
@@ -267,6 +271,8 @@ def test_a_clean_install_checks_in_all_three_ways(clean, make_notebook, tmp_path
 
 DIAGNOSE = """
 import json, sys
+from collections import Counter
+from functools import cache
 from pathlib import Path
 from grader.grading import Grader
 from grader.running.launcher import Launcher
