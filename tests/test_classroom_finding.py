@@ -2,6 +2,7 @@
 
 import io
 import os
+import random
 import stat
 import sys
 import zipfile
@@ -273,3 +274,20 @@ def test_page_names_are_safe_and_differ_in_more_than_case(tmp_path, found):
     for page in pages:
         assert page.removesuffix(".html").replace("-", "").replace("_", "").isalnum()
         assert len(page.encode()) < 140 and page != "con.html"
+
+
+def test_any_damage_to_a_zip_is_a_message_and_never_a_crash(tmp_path, found):
+    sound = zipped({"s1/é.ipynb": b"{}" * 20, "s2.zip": zipped({"a.ipynb": b"{}"})})
+    rng, refused = random.Random(0), 0
+    for _ in range(200):
+        data = bytearray(sound)
+        for _ in range(3):
+            data[rng.randrange(len(data))] = rng.choice([0, 255, rng.randrange(256)])
+        (tmp_path / "in.zip").write_bytes(data)
+        try:
+            for each in found(tmp_path / "in.zip").values():
+                assert each.entry.problem or each.entry.location.read() in (b"{}", b"{}" * 20, b"")
+        except InputError:
+            refused += 1
+        archives.open_zip.cache_clear()
+    assert refused
