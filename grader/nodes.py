@@ -35,14 +35,9 @@ class TaskItem(pytest.Item):
         super().__init__(**details)
         self.sitting = sitting
         self.verdict: Verdict | None = None
-        self.fault: BaseException | None = None
 
     def runtest(self) -> None:
-        try:
-            verdict = self.verdict = self.sitting.judge.verdict(self.name)
-        except Exception as error:
-            self.fault = error
-            raise
+        verdict = self.verdict = self.sitting.judge.verdict(self.name)
         self.user_properties += [("score", verdict.score), ("max_score", verdict.max_score)]
         if verdict.status != "passed":
             raise TaskFailed

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 import pytest
 
-from grader.grading import Grader
-from grader.nodes import NotebookFile, TaskItem
+from grader.grading import Grader, Sitting
+from grader.nodes import NotebookFile, TaskFailed
 from grader.results import Graded, InputError
 from grader.running.limits import GraderFault
 
@@ -84,27 +85,36 @@ class _Run(Generic[T]):
 
     def _grade(self, session: pytest.Session, notebook: Notebook) -> Graded:
         grader = self._grader
-        wanted = grader.lab and grader.course.lab(grader.lab).id
+        lab = grader.lab and grader.course.lab(grader.lab).id
         try:
             sitting = grader.open(*notebook)
         except InputError as error:
-            return Graded(wanted, problem=str(error))
+            return Graded(lab, problem=str(error))
         except Exception as error:
-            return _fault(wanted, error)
+            return _fault(lab, error)
+        try:
+            return self._run_items(session, sitting)
+        except Exception as error:
+            return _fault(sitting.lab.id, error)
+
+    def _run_items(self, session: pytest.Session, sitting: Sitting) -> Graded:
         path = session.config.rootpath / sitting.lab.notebook
-        items = list(NotebookFile.from_parent(session, path=path, sitting=sitting).collect())
-        following: list[TaskItem | None] = [*items[1:], None]
-        for item, next_item in zip(items, following, strict=False):
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=next_item)
+        file = NotebookFile.from_parent(session, path=path, sitting=sitting, nodeid=path.name)
+        items = list(file.collect())
+        try:
+            for item in items:
+                # Only the call phase: there are no fixtures, and nobody reads pytest's reports.
+                with suppress(TaskFailed):
+                    session.config.hook.pytest_runtest_call(item=item)
+        finally:
+            file.teardown()
         verdicts = [item.verdict for item in items if item.verdict]
-        if len(verdicts) < len(items):
-            return _fault(sitting.lab.id, next(item.fault for item in items if not item.verdict))
-        functions = grader.course.through(sitting.lab.id)
+        functions = self._grader.course.through(sitting.lab.id)
         code = {name: sitting.program.source_of(name, functions) for name in sitting.tasks}
         return Graded(sitting.lab.id, verdicts, code=code)
 
 
-def _fault(lab: str | None, error: BaseException | None) -> Graded:
+def _fault(lab: str | None, error: Exception) -> Graded:
     problem = (
         f"The grader failed, through no fault of the notebook ({type(error).__name__}: {error})."
     )

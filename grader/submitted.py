@@ -11,7 +11,7 @@ from grader.reading.statements import Statement
 from grader.running.channel import Channel
 from grader.running.launcher import Launcher
 from grader.running.limits import Stopped
-from grader.running.outcome import Failure, Outcome
+from grader.running.outcome import Failure
 from grader.running.service import Service
 from grader.running.workspace import Step
 
@@ -44,16 +44,17 @@ class SubmittedNotebook:
             self._channel.close()
 
     def _loaded(self) -> Channel:
-        dropped = 0
+        stops = 0
         while not (self._channel and self._channel.is_open):
             self._channel = Channel(self._launcher)
             steps = [[list(step_of(each)) for each in needed] for needed in self._needed]
-            command = ["load", steps, self._functions, self._earlier]
+            command = ["load", steps, self._functions, self._earlier, stops > 0]
             try:
                 self._states, self._failures = self._request(command, self._earlier, _read_load)
             except Stopped as stopped:
-                dropped += 1
-                self._drop(self._channel.steps_begun - 1, stopped, dropped >= _MAX_DROPPED)
+                if stops:  # announcing each statement takes time, so the first try does not
+                    self._drop(self._channel.steps_begun - 1, stopped, stops >= _MAX_DROPPED)
+                stops += 1
         return self._channel
 
     def _drop(self, position: int, stopped: Stopped, all_calls: bool) -> None:
@@ -79,7 +80,7 @@ class SubmittedNotebook:
         with Service(reference.function, allowed, self._launcher.limits) as service:
             return self._channel.request(command, service.answer, read)
 
-    def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[Outcome]:
+    def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[bytes]:
         try:
             return self._run(name, requests, replaced)
         except Stopped as stopped:
@@ -88,11 +89,9 @@ class SubmittedNotebook:
         # Another task, or the machine, may have been to blame. A crash that repeats is this task's.
         return self._run(name, requests, replaced)
 
-    def _run(
-        self, name: str, requests: Sequence[bytes], replaced: Collection[str]
-    ) -> list[Outcome]:
-        def read(packed: list[bytes]) -> list[Outcome]:
-            return [Outcome.read(each) for each, _ in zip(packed, requests, strict=True)]
+    def _run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[bytes]:
+        def read(packed: list[bytes]) -> list[bytes]:
+            return [bytes(memoryview(each)) for each, _ in zip(packed, requests, strict=True)]
 
         channel = self._loaded()
         parameters = {each: self._course.functions[each].parameters for each in replaced}
@@ -103,10 +102,8 @@ class SubmittedNotebook:
             parameters,
             self._launcher.limits.printed_characters,
         ]
-        outcomes: list[Outcome] = self._request(command, self._course.before(name), read)
-        if any(
-            each.failure and each.failure.kind in ("MemoryError", "OSError") for each in outcomes
-        ):
+        outcomes: list[bytes] = self._request(command, self._course.before(name), read)
+        if any(b"MemoryError" in each or b"OSError" in each for each in outcomes):
             channel.close()  # what it still holds must not cost the next task
         return outcomes
 

@@ -44,17 +44,14 @@ def test_a_generator_arrives_as_a_new_stream_each_time():
     assert unpack(first).random() == unpack(first).random() != unpack(second).random()
 
 
-def test_damaged_outcome_is_refused_or_well_formed():
+def test_damaged_outcome_is_still_well_formed():
     rng, data = random.Random(0), pack([np.ones(2), ["E", "text", "f", 1, "g", ""], [0], "x"])
-    refused = 0
+    unreadable = 0
     for _ in range(500):
         damaged = bytearray(data)
         damaged[rng.randrange(len(data))] = rng.randrange(256)
-        try:
-            outcome = Outcome.read(bytes(damaged))
-        except Exception:
-            refused += 1
-        else:
-            assert isinstance(outcome.printed, str)
-            assert outcome.failure is None or isinstance(outcome.failure.text, str)
-    assert 0 < refused < 500
+        outcome = Outcome.read(bytes(damaged))
+        unreadable += isinstance(outcome.value, Opaque)
+        assert isinstance(outcome.printed, str)
+        assert outcome.failure is None or isinstance(outcome.failure.text, str)
+    assert 0 < unreadable < 500

@@ -108,7 +108,7 @@ def _draw(task: Task, seed: int, attempt: int) -> list[tuple[KeyCase, Case]]:
 
 
 def _key_case(check: str, case: Case) -> KeyCase:
-    request = pack([case.call, [pack(argument) for argument in case.args]])
+    request = pack([case.call, list(case.args)])
     return KeyCase(
         check,
         case.note,

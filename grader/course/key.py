@@ -50,7 +50,7 @@ class KnownMistake:
     outcomes: Lazy[Outcome]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TaskKey:
     cases: list[KeyCase]
     expected: list[Lazy[Any]]  # one list for each accepted formulation, the reference's first
@@ -93,4 +93,4 @@ def observe(case: KeyCase, outcome: Outcome) -> Outcome:
 
 
 def arguments(case: KeyCase) -> list[Any]:
-    return [unpack(part) for part in unpack(case.request)[1]]
+    return list(unpack(case.request)[1])

@@ -1,6 +1,6 @@
 """One run of a task's cases, compared with the key."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,22 +20,34 @@ class Miss(NamedTuple):
     differences: list[Difference]  # empty if the call raised
 
 
+def _assess(key: TaskKey, position: int, packed: bytes) -> tuple[Outcome, bool]:
+    case = key.cases[position]
+    outcome = observe(case, Outcome.read(packed))
+    with np.errstate(all="ignore"):
+        is_right = not outcome.failure and any(
+            agrees(outcome.value, values[position], case) for values in key.expected
+        )
+    return outcome, is_right
+
+
+# The same arithmetic gives the same bytes, so in a class most outcomes have been seen before.
+_assess_cached = lru_cache(2048)(_assess)
+_MAX_CACHED_BYTES = 8192
+
+
 class Attempt:
-    def __init__(self, info: FunctionInfo, key: TaskKey, outcomes: list[Outcome]) -> None:
+    def __init__(self, info: FunctionInfo, key: TaskKey, packed: list[bytes]) -> None:
         self.info, self.key = info, key
-        self.outcomes = list(map(observe, key.cases, outcomes))
-        with np.errstate(all="ignore"):
-            self.right = [self._is_right(position) for position in range(len(key.cases))]
-        self.changed = sorted({position for each in outcomes for position in each.changed})
+        assessed = [
+            (_assess_cached if len(each) <= _MAX_CACHED_BYTES else _assess)(key, position, each)
+            for position, each in enumerate(packed)
+        ]
+        self.outcomes = [outcome for outcome, _ in assessed]
+        self.right = [is_right for _, is_right in assessed]
+        self.changed = sorted({position for each in self.outcomes for position in each.changed})
         self.checks = dict.fromkeys((case.check for case in key.cases), True)
         for case, is_right in zip(key.cases, self.right, strict=True):
             self.checks[case.check] &= is_right
-
-    def _is_right(self, position: int) -> bool:
-        outcome, case = self.outcomes[position], self.key.cases[position]
-        return not outcome.failure and any(
-            agrees(outcome.value, values[position], case) for values in self.key.expected
-        )
 
     @property
     def passed(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from grader.results import NOT_WRITTEN_YET, Status
-from grader.running.outcome import Failure, Outcome
+from grader.running.outcome import Failure
 
 
 class Absence(NamedTuple):
@@ -22,8 +22,8 @@ NOT_WRITTEN = Absence("todo", NOT_WRITTEN_YET)
 class Subject(Protocol):
     def absence(self, name: str) -> Absence | None: ...
 
-    def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[Outcome]:
-        """Calls the function, with right stand-ins for those in `replaced`. May raise Stopped."""
+    def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[bytes]:
+        """Packed outcomes, with right stand-ins for those in `replaced`. May raise Stopped."""
 
     def reach(self, name: str) -> set[str]:
         """The names that the function refers to, directly or through others."""

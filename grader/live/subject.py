@@ -16,7 +16,7 @@ from grader.names import global_names
 from grader.reading.program import Program
 from grader.running.calls import call_each, is_stub
 from grader.running.numpy_only import Foreign, guarded_imports, module_of, substitute
-from grader.running.outcome import Failure, Outcome
+from grader.running.outcome import Failure
 from grader.running.stand_ins import standing_in
 
 Namespace: TypeAlias = dict[str, Any]
@@ -99,7 +99,7 @@ class LiveNotebook:
         }
         return ({key for _, key in found} | aliased) - {name}
 
-    def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[Outcome]:
+    def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[bytes]:
         function, reference = self._function(name), self._course.reference
         found = list(lookups(function, self._owner))
         spaces = {id(space): space for space, _ in found} | {id(self._namespace): self._namespace}
@@ -116,8 +116,7 @@ class LiveNotebook:
                 stack.enter_context(standing_in(space, parameters, serve))
             if (module := module_of(function)) and not self._is_own(module):
                 function = substitute(module) or function
-            packed = call_each(function, requests, self._owner)
-        return list(map(Outcome.read, packed))
+            return call_each(function, requests, self._owner)
 
     def _is_own(self, module: str) -> bool:
         return module == self._owner or module.partition(".")[0] == "solutions"

@@ -15,6 +15,7 @@ from grader.wire import Opaque, pack, unpack
 
 MAX_PRINTED_CHARACTERS = 10_000_000
 
+_MAX_OUTCOME_BYTES = 2 * 2**20
 _NO_WORK = {"RESUME", "NOP", "LOAD_CONST", "RETURN_VALUE", "RETURN_CONST", "POP_TOP"}
 
 
@@ -62,30 +63,33 @@ def call_each(
 
 
 def _call(function: Callable[..., Any], request: bytes, owner: str, tail: Tail) -> bytes:
-    probe, packed = unpack(request)
-    args = [unpack(part) for part in packed]
+    probe, args = unpack(request)
+    before = _snapshot(args)
     tail.text = ""
     try:
         value = probe(function, *args) if probe else function(*args)
+        after = _snapshot(args)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
         return pack([None, describe_failure(error, owner), [], tail.text])
-    changed = [
-        position
-        for position, arg in enumerate(args)
-        if isinstance(arg, np.ndarray | list | dict | tuple) and _packed(arg) != packed[position]
-    ]
-    return _packed([value, None, changed, tail.text]) or pack(
-        [Opaque("something that is not made of plain numbers"), None, changed, tail.text]
-    )
-
-
-def _packed(value: Any) -> bytes | None:
+    changed = [position for position, was in enumerate(before) if after[position] != was]
     try:
-        return pack(value)
+        if len(outcome := pack([value, None, changed, tail.text])) <= _MAX_OUTCOME_BYTES:
+            return outcome
+        what = "something far too large"
     except (ValueError, TypeError, OverflowError, RecursionError):
-        return None
+        what = "something that is not made of plain numbers"
+    return pack([Opaque(what), None, changed, tail.text])
+
+
+def _snapshot(value: Any) -> Any:
+    """Compares equal to a later one unless `value` has been changed."""
+    if isinstance(value, np.ndarray):
+        return value.shape, value.tobytes()
+    if isinstance(value, dict):
+        return {key: _snapshot(part) for key, part in value.items()}
+    return [_snapshot(part) for part in value] if isinstance(value, list | tuple) else value
 
 
 def describe_failure(error: BaseException, owner: str) -> list[Any]:

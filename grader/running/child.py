@@ -31,13 +31,18 @@ class Child:
     def _say(self, kind: str, content: Any) -> None:
         send(self._replies, pack([kind, content]))
 
-    def _load(self, notebooks: list[list[Any]], functions: list[str], earlier: list[str]) -> Any:
+    def _load(
+        self, notebooks: list[list[Any]], functions: list[str], earlier: list[str], announce: bool
+    ) -> Any:
         """Each notebook starts from the course functions that those before it defined."""
         failures: dict[str, list[Any]] = {}
         defined: dict[str, Any] = {name: StandIn(name, self._ask) for name in earlier}
         for steps in notebooks:
             self._namespace = run_notebook(
-                [Step(*step) for step in steps], defined, failures, lambda: self._say("step", None)
+                [Step(*step) for step in steps],
+                defined,
+                failures,
+                lambda: self._say("step", None) if announce else None,
             )
             defined = {name: self._namespace[name] for name in functions if name in self._namespace}
         states = {name: self._state(name) for name in functions}

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from grader.wire import unpack
+from grader.wire import Opaque, unpack
 
 
 class Failure(NamedTuple):
@@ -30,8 +30,9 @@ class Outcome(NamedTuple):
     @classmethod
     def read(cls, data: bytes) -> "Outcome":
         """The bytes may come from a student's process, so their form is checked."""
-        value, failure, changed, printed = unpack(data)
-        if type(printed) is not str:
-            raise ValueError("malformed outcome")
-        failed = Failure.read(failure) if failure else None
-        return cls(value, failed, tuple(map(int, changed[:32])), printed[-300:])
+        try:
+            value, failure, changed, printed = unpack(data)
+            failed = Failure.read(failure) if failure else None
+            return cls(value, failed, tuple(map(int, changed[:32])), "" + printed[-300:])
+        except Exception:
+            return cls(Opaque("something that cannot be read as plain numbers"))

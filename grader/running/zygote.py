@@ -30,10 +30,13 @@ import math
 import numpy as np
 
 def f(x):
-    keep = np.tril(np.ones((3, 3), dtype=bool)) & (np.arange(3) < 2)
-    y = np.where(keep, np.exp(x - x.max(-1, keepdims=True)), -1e9) / np.sqrt(x.var())
-    y = np.tanh(y**2) * np.sin(x) + np.cos(np.einsum("bij,bjk->bik", x, x.swapaxes(1, 2) @ x))
-    return np.stack([y.sum(0), np.mean(y, 0)]), np.concatenate([y, np.zeros_like(y)]).astype(float)
+    keep = np.tril(np.ones((3, 3), dtype=bool)) & (np.arange(3) < 2) | ~np.eye(3, dtype=bool)
+    for y in (x, x.astype(np.float32)):
+        y = np.where(keep == 1, np.exp(y - y.max(-1, keepdims=True)), -1e9) / np.sqrt(y.var())
+        y = np.tanh(y**2) * np.sin(y) + np.cos(np.einsum("bij,bjk->bik", x, x.T.T @ x))
+        y = np.concatenate(np.split(np.moveaxis(y, 0, 1), 3)).reshape(-1, 3)[np.arange(2)]
+        y += np.vectorize(math.erf)(y) * np.std(y, -1, keepdims=True) + np.dot(y, np.triu(x[0]))
+    return np.stack([np.sum(y, 0), np.mean(y, 0), np.max(y, 0)]), np.zeros_like(y)
 """
 
 
@@ -75,8 +78,14 @@ def main() -> None:
 def _warm_up() -> None:
     """Runs a made-up notebook. A first call is slow, and each child would pay for it again."""
     import_probes()
-    load = ["load", [[[marshal.dumps(compile(_EXERCISE, "", "exec")), [], False]]], ["f"], []]
-    run = ["run", "f", [pack([None, [pack(np.ones((2, 3, 3)))]])] * 3, {"g": ["x"]}, 1000]
+    load = [
+        "load",
+        [[[marshal.dumps(compile(_EXERCISE, "", "exec")), [], False]]],
+        ["f"],
+        [],
+        False,
+    ]
+    run = ["run", "f", [pack([None, [np.ones((2, 3, 3))]])] * 3, {"g": ["x"]}, 1000]
     requests = io.BytesIO()
     for command in [load, run] * 5:
         send(requests, pack(command))
