@@ -136,10 +136,12 @@ def mha_forward(
     """Multi-head self-attention: project, split, attend, merge, project.
 
     x: (B, T, D).   Wq, Wk, Wv, Wo: (D, D), stored as (in, out). There are no biases.
-    n_heads: h, which divides D.   mask: None, or a mask as `attention` takes it.
+    n_heads: h, which divides D.
+    mask: None, or flags as in `attention`, shared by the heads: (1, 1, T, T), (B, 1, 1, T) or
+        (B, 1, T, T).
     Returns (Y, A): the output (B, T, D) and every head's weights (B, h, T, T).
 
-    All that `attention` promises about masks and large scores holds here too.
+    All that `attention` promises about hidden keys and large scores holds here too.
     The arguments are left unchanged.
     """
     Q = split_heads(x @ Wq, n_heads)  # (B, h, T, Dh)
@@ -167,7 +169,7 @@ def transformer_block_forward(
     x: (B, T, D).   n_heads: h, which divides D.
     params: {"ln1": {"gamma", "beta"}, "attn": {"Wq", "Wk", "Wv", "Wo"},
              "ln2": {"gamma", "beta"}, "ffn": {"W1", "b1", "W2", "b2"}}, a dict of dicts of arrays.
-    attn_mask: None, which hides nothing, or a mask as `attention` takes it.
+    attn_mask: None, which hides nothing, or a mask as `mha_forward` takes it.
     Returns (y, attn_weights): the output (B, T, D) and every head's weights (B, h, T, T).
 
     Each part keeps the promises of its own task, and both norms use eps = 1e-5.

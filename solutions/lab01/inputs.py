@@ -9,8 +9,8 @@ from solutions import block, samples
 
 # Past the range of exp in both directions, and well clear of a mask fill of -10000.
 FAR = 1200.0
-# How far a hidden key's score stands above the kept ones, so that subtracting 100 cannot hide it.
-LEAD = 150.0
+# How far a hidden key's score stands above the kept ones, so that subtracting 200 cannot hide it.
+LEAD = 300.0
 
 
 def readable(rng: Rng, *shape: int, limit: float = 2.0) -> Array:

@@ -18,6 +18,7 @@ _large_scores = partial(Case, rtol=5e-3, atol=5e-3)
 # A second layer adds up the errors of a GELU whose constants are rounded to four digits.
 _after_gelu = partial(Case, atol=6e-4)
 _SAME_SIZES = "the axes have equal sizes, so a mix-up raises no error"
+_ZERO_SCORES = "one causal mask serves the whole batch, and head 0 scores every key 0"
 _HIDDEN_LEADS = "the scores are near ±1200, and the hidden key has the highest"
 
 
@@ -220,7 +221,7 @@ def split_heads_checks(rng: Rng) -> Checks:
     block.merge_heads,
     points=1,
     minutes=5,
-    returns={"x": "B T D"},
+    returns={"merged": "B T D"},
     hints=[
         "Undo the steps of `split_heads`, last step first.",
         "Swap the `h` and `T` axes, so that a token's heads lie next to each other. Only then "
@@ -244,8 +245,8 @@ def merge_heads_checks(rng: Rng) -> Checks:
     returns={"O": "B h Tq Dh", "A": "B h Tq Tk"},
     hints=[
         "Four steps: score, mask, softmax, mix. Get it right without a mask first.",
-        "`@` multiplies the last two axes and repeats over the others. `K.T` would reverse all "
-        "four axes; `swapaxes` can exchange just the last two.",
+        "One matrix product scores every query against every key. `K.T` would reverse all four "
+        "axes; `swapaxes` can exchange just the last two.",
         "Test `mask is not None`. `np.where` broadcasts and takes any kind of mask: use it to "
         "put -1e9 in place of each hidden score. Then take softmax over the keys, and multiply "
         "those weights by `V`.",
@@ -254,6 +255,8 @@ def merge_heads_checks(rng: Rng) -> Checks:
 def attention_checks(rng: Rng) -> Checks:
     qkv = partial(inputs.qkv, rng)
     hidden = np.array([False, True, False, False])
+    Q, K, V = qkv(2, 3, 3, 3, 2)
+    K[:, 0] = 0
     return {
         "without a mask": [
             Case(*(readable(rng, 1, 1, 3, 2, limit=1.2) for _ in "QKV")),
@@ -262,6 +265,7 @@ def attention_checks(rng: Rng) -> Checks:
         ],
         "with a mask": [
             Case(*qkv(1, 1, 3, 3, 2), block.causal_mask(3), note="a causal mask of bools"),
+            Case(Q, K, V, block.causal_mask(3), note=_ZERO_SCORES),
             Case(*qkv(2, 3, 1, 5, 4), inputs.padding(rng, 2, 5).astype(int), note="a mask of ints"),
             Case(
                 *qkv(3, 3, 4, 4, 2),
@@ -302,10 +306,13 @@ def mha_forward_checks(rng: Rng) -> Checks:
 
     x, params, mask = inputs.extreme_block(rng)
     normed = block.layernorm(x, **params["ln1"])
+    Wq, Wk, Wv, Wo = inputs.mha_weights(rng, 4)
+    Wk[:, :2] = 0
     return {
         "without a mask": [case(1, 3, 4, 2), case(2, 5, 12, 3), case(2, 4, 4, 1, note="one head")],
         "with a mask": [
             case(1, 3, 6, 2, block.causal_mask(3), note="a causal mask of bools"),
+            Case(normal(rng, 2, 3, 4), Wq, Wk, Wv, Wo, 2, block.causal_mask(3), note=_ZERO_SCORES),
             case(2, 5, 6, 3, inputs.padding(rng, 2, 5).astype(int), note="a padding mask of ints"),
             case(
                 *(3, 4, 12, 3),
@@ -364,10 +371,13 @@ def transformer_block_forward_checks(rng: Rng) -> Checks:
         return _after_gelu(normal(rng, B, T, D), samples.block_params(rng, D, F), *rest, note=note)
 
     x, params, mask = inputs.extreme_block(rng)
+    flat = samples.block_params(rng, 4, 5)
+    flat["attn"]["Wk"][:, :2] = 0
     return {
         "without a mask": [case(1, 3, 4, 5, 2), case(2, 5, 12, 7, 3)],
         "with a mask": [
             case(1, 4, 4, 4, 1, block.causal_mask(4), note="a causal mask of bools"),
+            _after_gelu(normal(rng, 2, 3, 4), flat, 2, block.causal_mask(3), note=_ZERO_SCORES),
             case(2, 5, 6, 4, 3, inputs.padding(rng, 2, 5).astype(int), note="a mask of ints"),
             case(
                 *(3, 4, 6, 5, 3),

@@ -1,6 +1,7 @@
 """Mistakes in scaled dot-product attention."""
 
 from grader.authoring import Mistake
+from solutions.lab01.mistakes.heads import SHORT_TRANSPOSE
 
 _SCALE = " / math.sqrt(Q.shape[-1])"
 _KEYS = "K.swapaxes(-1, -2)"
@@ -64,6 +65,7 @@ ATTENTION = [
         {_KEYS: "K"},
         {_KEYS: "K.T"},
     ),
+    Mistake("transpose-of-two-axes", SHORT_TRANSPOSE, {"K.swapaxes": "K.transpose"}),
     Mistake(
         "keys-reshaped",
         "`K` is reshaped to (B, h, Dh, Tk). That gives the shape of a transpose, but leaves the "
@@ -103,6 +105,11 @@ ATTENTION = [
         "no-softmax",
         "The scores are used as weights without going through softmax.",
         *({_SOFTMAX: "scores", "-1e9": fill} for fill in ("-1e9", "-np.inf")),
+    ),
+    Mistake(
+        "scores-mix-values",
+        "`A` is right, but `O` is made from the scores. The values are averaged by the weights, "
+        "after softmax.",
         *({"A @ V": "scores @ V", "-1e9": fill} for fill in ("-1e9", "-np.inf")),
     ),
     Mistake(
@@ -142,8 +149,8 @@ ATTENTION = [
     ),
     Mistake(
         "mask-inverted",
-        "The mask is read the wrong way round: it hides the keys marked 1. Here 1 keeps and 0 "
-        "hides.",
+        "The keys marked 0 get all the weight. Either the mask is read the wrong way round (1 "
+        "keeps and 0 hides), or a wrong sign raises the hidden scores instead of lowering them.",
         {_FILL: "np.where(mask, -1e9, scores)"},
         {_FILL: "np.where(mask, -np.inf, scores)"},
         {_FILL: "scores + mask * -1e9"},
@@ -157,9 +164,15 @@ ATTENTION = [
     Mistake(
         "mild-fill",
         "Hidden scores are not pushed down far enough, so a hidden key wins when the real scores "
-        "are large. Use something hugely negative.",
+        "are large. Use something hugely negative, such as `-1e9`. (In Python, `-10^9` is -1.)",
         *({"-1e9": fill} for fill in ("-1", "-5", "-9", "-10", "-100")),
-        *({_FILL: f"scores - {drop} * (mask == 0)"} for drop in (5, 10, 100)),
+        *({_FILL: f"scores - {drop} * (mask == 0)"} for drop in (5, 10, 100, 200)),
+    ),
+    Mistake(
+        "zero-scores-hidden",
+        "A key is hidden whenever its score is 0, but 0 is an ordinary score. Only the mask says "
+        "which keys to hide.",
+        *({_FILL: f"np.where(scores * mask, scores, {fill})"} for fill in ("-1e9", "-np.inf")),
     ),
     Mistake(
         "positive-fill",
@@ -214,6 +227,7 @@ ATTENTION = [
         "The first sentence's mask is used for the whole batch. Each sentence has its own.",
         {"np.where(mask,": "np.where(mask[0],"},
         {"np.where(mask,": "np.where(mask[0, 0],"},
+        {"np.where(mask,": "np.where(np.broadcast_to(mask, scores.shape)[0],"},
     ),
     Mistake(
         "always-causal",

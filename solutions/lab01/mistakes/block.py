@@ -263,7 +263,8 @@ BLOCK = [
     ),
     Mistake(
         "ffn-skipped",
-        "The FFN has no effect on `y`: it is never called, or its output is not added.",
+        "The FFN has no effect on `y`: it is never called, its output is not added, or an "
+        "earlier stage is returned.",
         {"return y": "return x1"},
         {_FFN: _LN2},
     ),
@@ -318,11 +319,11 @@ BLOCK = [
     ),
     Mistake(
         "attention-matrices-mixed-up",
-        "Attention's matrices are in the wrong roles: two are swapped, or one is used twice. The "
-        "order is `Wq`, `Wk`, `Wv`, `Wo`.",
+        "Attention's matrices are in the wrong roles: they are out of order, or one is used "
+        "twice. The order is `Wq`, `Wk`, `Wv`, `Wo`.",
         *(
             {'**params["attn"]': f'*(params["attn"]["W" + part] for part in "{order}")'}
-            for order in ("kqvo", "qvko", "qkov", "qqvo", "qkko", "qkvv")
+            for order in ("kqvo", "qvko", "qkov", "qqvo", "qkko", "qkvv", "koqv")
         ),
     ),
     Mistake(

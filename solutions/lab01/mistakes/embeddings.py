@@ -105,6 +105,12 @@ POS_ENC = [
         {"np.sin": "np.cos"},
     ),
     Mistake(
+        "cosine-of-sine",
+        "The odd columns hold the cosine of the sine, not of the angle. Were the angles "
+        "overwritten before the cosines were taken?",
+        {"np.cos(angles)": "np.cos(np.sin(angles))"},
+    ),
+    Mistake(
         "odd-columns-empty",
         "The odd columns are never filled.",
         {"np.cos(angles)": "0"},
@@ -216,6 +222,13 @@ EMBED = [
         {_LOOKUP: "E[tokens[0]]"},
         {_LOOKUP: "E[tokens[:1]]"},
         {_LOOKUP: "E[np.broadcast_to(tokens[0], tokens.shape)]"},
+        {_LOOKUP: "E[tokens] * (np.arange(len(tokens)) == 0)[:, None, None]"},
+    ),
+    Mistake(
+        "vocabulary-from-ids",
+        "It takes the size of the vocabulary from the largest id. `E` may have rows that no token "
+        "uses.",
+        {_LOOKUP: "np.eye(tokens.max() + 1)[tokens] @ E"},
     ),
     Mistake(
         "id-zero-blanked",

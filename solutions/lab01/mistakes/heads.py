@@ -3,8 +3,18 @@
 from grader.authoring import Mistake
 
 _SWAP = ".transpose(0, 2, 1, 3)"
+SHORT_TRANSPOSE = (
+    "`transpose` is given the wrong number of axes. Unlike PyTorch's, it needs the new order of "
+    "all the array's axes; `swapaxes` exchanges two."
+)
+_VIEW = "In NumPy, `view` changes the type of the numbers, not the shape. Use `reshape`."
+_PYTORCH_HABITS = [
+    Mistake("transpose-of-two-axes", SHORT_TRANSPOSE, {"0, 2, 1, 3": "1, 2"}),
+    Mistake("view-for-reshape", _VIEW, {".reshape": ".view"}),
+]
 
 SPLIT_HEADS = [
+    *_PYTORCH_HABITS,
     Mistake(
         "split-without-transpose",
         "It reshapes straight to (B, h, T, Dh). The shape is right, but `reshape` keeps the "
@@ -55,6 +65,12 @@ SPLIT_HEADS = [
         {_SWAP: f"{_SWAP}.reshape(B * n_heads, T, -1)"},
     ),
     Mistake(
+        "heads-before-sentences",
+        "The heads are laid out ahead of the sentences and then reshaped to put B first, which "
+        "mixes up the sentences. `reshape` does not swap axes.",
+        {_SWAP: ".transpose(2, 0, 1, 3).reshape(B, n_heads, T, -1)"},
+    ),
+    Mistake(
         "heads-overlap",
         "Head i starts at column i, so the heads overlap. It should start at column i times Dh.",
         """
@@ -65,6 +81,7 @@ SPLIT_HEADS = [
 ]
 
 MERGE_HEADS = [
+    *_PYTORCH_HABITS,
     Mistake(
         "merge-without-transpose",
         "It reshapes without first moving the heads behind the tokens. The shape is right, but "
@@ -105,6 +122,18 @@ MERGE_HEADS = [
         "The heads are summed or averaged. They should lie side by side, so that nothing is lost.",
         "return x.mean(axis=1)",
         "return x.sum(axis=1)",
+    ),
+    Mistake(
+        "heads-joined-along-tokens",
+        "The heads are joined one below another, as if they were more tokens. They belong side by "
+        "side, along the last axis.",
+        "return x.reshape(len(x), -1, x.shape[-1])",
+    ),
+    Mistake(
+        "sentences-joined",
+        "The sentences are laid side by side instead of the heads. Looping over `x`, as "
+        "`np.concatenate` does, walks along its first axis, which is the batch.",
+        "return np.concatenate(x, axis=-1)",
     ),
     Mistake(
         "heads-reversed",
@@ -185,6 +214,25 @@ MHA_FORWARD = [
         "The keys or the values are projected from an earlier projection. Each starts from `x`.",
         {"x @ Wv": "x @ Wk @ Wv"},
         {"x @ Wk": "x @ Wq @ Wk", "x @ Wv": "x @ Wq @ Wk @ Wv"},
+    ),
+    Mistake(
+        "joint-projection-cut-by-head",
+        "The three projections are joined and then cut into heads, so the queries, keys and values "
+        "get each other's columns. Separate the three first, and split each into heads.",
+        {"(Q, K, V,": "(*np.split(split_heads(x @ np.hstack([Wq, Wk, Wv]), n_heads), 3, -1),"},
+    ),
+    Mistake(
+        "mask-given-axes",
+        "The mask is given extra axes. It already broadcasts to the scores as it is.",
+        {"V, mask)": "V, None if mask is None else mask[:, None])"},
+        {"V, mask)": "V, None if mask is None else mask[:, None, None])"},
+    ),
+    Mistake("transpose-of-two-axes", SHORT_TRANSPOSE, {"(Q, K,": "(Q.transpose(1, 2), K,"}),
+    Mistake(
+        "mask-indexed-by-sentence",
+        "It picks each sentence's own entry of the mask, but a causal mask has just one, which "
+        "broadcasts over the batch.",
+        {"V, mask)": "V, None if mask is None else mask[np.arange(len(x))])"},
     ),
     Mistake(
         "heads-never-split",

@@ -96,6 +96,7 @@ LAYERNORM = [
         {"axis=-1": "axis=tuple(range(x.ndim - 1))"},
         {"axis=-1": "axis=(-2, -1)"},
         {_VAR: "x.var()"},
+        {_VAR: "centred.var()"},
         {_MEAN: "x.mean()", _VAR: "x.var(axis=-1, keepdims=True)"},
         {"axis=-1": "axis=None", _ROOT: "(np.sqrt(var) + eps)"},
         {_MEAN: "x.mean()"},

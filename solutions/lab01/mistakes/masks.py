@@ -8,6 +8,7 @@ _ADDITIVE = (
     "It holds numbers to add to the scores. Here a mask holds flags: 1 keeps and 0 hides, and "
     "`attention` does the rest."
 )
+_TILDE = "It holds -1 and -2, as `~` gives for the ints 0 and 1. `~` flips only bools."
 _FILLS = ("-np.inf", "-1e9", "-1e4")
 
 CAUSAL_MASK = [
@@ -46,6 +47,7 @@ CAUSAL_MASK = [
         *({_TRIANGLE: f"np.where({_TRIANGLE}, 0, np.finfo(np.float{n}).min)"} for n in (32, 64)),
         {_TRIANGLE: f"np.where({_TRIANGLE}, 1, -1e9)"},
     ),
+    Mistake("tilde-on-ints", _TILDE, {_TRIANGLE: f"({_TRIANGLE} - 2)"}),
     Mistake(
         "no-leading-axes",
         "The triangle is right, but it needs exactly two axes of size 1 in front, for the batch "
@@ -157,6 +159,7 @@ PADDING_MASK = [
         "four axes.",
         {_KEEP: "np.ones((len(lengths), T))"},
     ),
+    Mistake("tilde-on-ints", _TILDE, {_KEEP: f"({_KEEP}) - 2"}),
     Mistake(
         "one-position-kept",
         "Only the position at the end of each sentence is kept. All those before it are real "
