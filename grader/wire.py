@@ -61,12 +61,16 @@ def unpack_result(data: bytes, arguments: Any) -> Any:
     return unpack(data, decode)
 
 
-def _arrays_in(value: Any) -> Iterator[Any]:
-    if isinstance(value, np.ndarray):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, Mapping | list | tuple):
         for part in value.values() if isinstance(value, Mapping) else value:
-            yield from _arrays_in(part)
+            yield from leaves(part)
+    else:
+        yield value
+
+
+def _arrays_in(value: Any) -> Iterator[Any]:
+    return (leaf for leaf in leaves(value) if isinstance(leaf, np.ndarray))
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:

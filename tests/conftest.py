@@ -35,7 +35,7 @@ def make_notebook(course):
 @pytest.fixture(scope="session")
 def launcher():
     """The strongest isolation that this machine has, with limits small enough to reach quickly."""
-    launcher = Launcher("best", Limits(seconds=0.5, memory_mb=200, disk_mb=4))
+    launcher = Launcher("best", Limits(seconds=0.8, memory_mb=64, disk_mb=4))
     launcher.ready()
     yield launcher
     launcher.close()

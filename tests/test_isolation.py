@@ -19,7 +19,7 @@ from grader.running.limits import Limits
 
 @pytest.fixture(scope="module")
 def portable():
-    launcher = Launcher("none", Limits(seconds=0.5, memory_mb=200, disk_mb=4))
+    launcher = Launcher("none", Limits(seconds=0.8, memory_mb=64, disk_mb=4))
     yield launcher
     launcher.close()
 

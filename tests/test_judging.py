@@ -190,3 +190,17 @@ def test_every_check_has_a_case_that_the_practice_key_lacks(course):
         assert {case.check for case in cases if case.request not in public} == {
             case.check for case in cases
         }
+
+
+def test_memory_spent_by_a_stand_in_counts(judge):
+    whole = """def blocked_attention(Q, K, V, block_size, causal=False):
+    Tq, Tk = Q.shape[2], K.shape[2]
+    return attention(Q, K, V, np.tri(Tq, Tk, Tk - Tq, dtype=bool) if causal else None)[0]"""
+    checks = judge("blocked_attention", whole).checks
+    assert [check for check, passed in checks.items() if not passed] == ["memory"]
+
+
+def test_a_stand_in_refuses_what_cannot_reach_it(judge, reference):
+    objects = "V, np.array([None]) if mask is None else mask)"
+    masked = reference("mha_forward").replace("V, mask)", objects)
+    assert judge("mha_forward", masked).status != "passed"

@@ -9,7 +9,7 @@ from grader.course.key import KeyCase, Misshapen, arguments
 from grader.course.model import FunctionInfo
 from grader.judging.compare import Difference, Path
 from grader.results import Comparison
-from grader.wire import Opaque, unpack
+from grader.wire import Opaque, leaves, unpack
 
 LINE_WIDTH = 96
 _MAX_INLINE = 12
@@ -70,24 +70,26 @@ def _keys(mapping: dict[Any, Any]) -> str:
 
 
 def brief(value: Any) -> str:
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray) and value.ndim:
         if value.size > _MAX_INLINE:
             return f"{value.dtype} array {value.shape}"
         if value.dtype == bool:
-            return f"{_numbers(value.astype(int).tolist())}, bool {value.shape}"
-        return _numbers(value.tolist()) + (f", shape {value.shape}" if value.ndim > 1 else "")
+            return f"{_numbers(value.astype(int))}, bool {value.shape}"
+        return _numbers(value) + (f", shape {value.shape}" if value.ndim > 1 else "")
     if isinstance(value, np.random.Generator):
         return "a Generator"
-    if isinstance(value, dict):
-        return f"dict of {_keys(value)}"
-    if isinstance(value, list | tuple):
-        is_short = len(value) <= 2 * _MAX_INLINE and all(np.isscalar(part) for part in value)
-        return _numbers(list(value)) if is_short else f"list of {len(value)}"
+    is_nested = isinstance(value, dict | list | tuple)
+    if is_nested and sum(map(np.size, leaves(value))) > _MAX_INLINE + 4:
+        return f"dict of {_keys(value)}" if isinstance(value, dict) else f"list of {len(value)}"
     return f"the function {value.__name__}" if callable(value) else _numbers(value)
 
 
 def _numbers(value: Any) -> str:
-    if isinstance(value, list):
+    if isinstance(value, np.ndarray):
+        return _numbers(value.tolist())
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key!r}: {_numbers(part)}" for key, part in value.items()) + "}"
+    if isinstance(value, list | tuple):
         return f"[{', '.join(map(_numbers, value))}]"
     return f"{value:.5g}" if isinstance(value, float) else f"{value!r:.40}"
 

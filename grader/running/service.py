@@ -9,7 +9,7 @@ from typing import Any
 
 from grader.running.calls import quietly
 from grader.running.limits import Limits
-from grader.wire import pack, pack_result
+from grader.wire import Opaque, leaves, pack, pack_result
 
 
 class Service:
@@ -43,6 +43,9 @@ class Service:
                 self._guards.enter_context(self._capped())
         try:
             self._is_computing = True
+            for leaf in leaves([args, kwargs]):
+                if isinstance(leaf, Opaque):
+                    raise TypeError(f"{name} cannot take {leaf.what}")
             return pack_result([function(*args, **kwargs), None], [args, kwargs])
         except Exception as error:
             return pack([None, [type(error).__name__, str(error)[:300]]])

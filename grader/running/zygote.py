@@ -94,6 +94,19 @@ def _warm_up() -> None:
         Child(requests, io.BytesIO()).serve()
 
 
+def _tried(step: Callable[[], None]) -> Callable[[], None]:
+    """A kernel may lack what a library offers. Better to learn that once than in every child."""
+    if (pid := os.fork()) == 0:
+        try:
+            step()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    if os.waitpid(pid, 0)[1]:
+        raise OSError("the kernel does not accept seccomp filters")
+    return step
+
+
 def _confine(isolation: str) -> list[Callable[[], None]]:
     """Confines this process, and returns the steps that are left to each child."""
     # As another user the child is already kept out, so there the filters are added if they exist.
@@ -102,7 +115,7 @@ def _confine(isolation: str) -> list[Callable[[], None]]:
     if isolation == "user":
         confine.give_to_nobody(os.getcwd())
     with suppress(*optional):
-        steps.append(confine.compile_call_filter())
+        steps.append(_tried(confine.compile_call_filter()))
     with suppress(*optional):
         confine.restrict_files(os.getcwd())
     leave_only_standard_library()

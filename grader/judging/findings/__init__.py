@@ -10,6 +10,7 @@ _MOST_TELLING_FIRST = (
     form.wrong_structure,
     form.swapped_axes,
     form.wrong_shape,
+    values.measured_fault,
     values.not_finite,
     form.wrong_type,
     values.constant_factor,

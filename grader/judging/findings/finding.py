@@ -14,7 +14,9 @@ class Finding(NamedTuple):
 
 
 def first_difference(attempt: Attempt, kind: str) -> tuple[Miss, Difference, str] | None:
-    for miss in attempt.misses:
+    # A measured case cannot name axes, so it speaks only when no plain one fails.
+    plain = [miss for miss in attempt.misses if not miss.case.measure]
+    for miss in plain or attempt.misses:
         for difference in miss.differences:
             if difference.kind == kind:
                 return miss, difference, name_in(attempt.info, miss.case, difference.path)

@@ -1,5 +1,7 @@
 """Findings about how the numbers differ from the right ones."""
 
+import inspect
+
 import numpy as np
 
 from grader.arrays import Array
@@ -97,3 +99,15 @@ def nearly_right(attempt: Attempt) -> Finding | None:
         "floating point to explain. Compare each constant and small term with the formula."
     )
     return Finding("nearly-right", message)
+
+
+def measured_fault(attempt: Attempt) -> Finding | None:
+    """A measure's module may say what it means when its numbers are off."""
+    if any(miss.outcome.failure or not miss.case.measure for miss in attempt.misses):
+        return None
+    for miss in attempt.misses:
+        explain = getattr(inspect.getmodule(miss.case.measure), "explain", None)
+        wrong = {each.path[0]: (each.got, each.want) for each in miss.differences if each.path}
+        if explain and (fault := explain(wrong)):
+            return Finding(fault[0], fault[1], miss)
+    return None
