@@ -72,6 +72,24 @@ def test_general_findings(name, lines, mistake, words, judge, altered):
     assert len(verdict.message.splitlines()) <= 24
 
 
+@pytest.mark.parametrize(
+    ("line", "mistake"),
+    [
+        ("r.sum(dim=-1)", "pytorch-habit"),
+        ("r.unsqueeze(0)", "pytorch-habit"),
+        ("r.transpose(1, 2)", "transpose-arguments"),
+        ("max(r, 0)", "array-as-condition"),
+        ("math.exp(r)", "scalar-function"),
+        ("r @ np.ones((77, 2))", "shape-mismatch"),
+        ("{}['dim']", None),
+    ],
+)
+def test_exceptions_are_put_into_words(line, mistake, judge, altered):
+    verdict = judge("embed", altered("embed", line))
+    assert (verdict.status, verdict.mistake) == ("error", mistake)
+    assert "It raised" in verdict.message
+
+
 def test_a_known_mistake_is_named_and_keeps_its_other_checks(judge):
     verdict = judge("softmax", NO_SHIFT)
     assert verdict.mistake == "no-max-shift"

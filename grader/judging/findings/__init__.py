@@ -1,7 +1,7 @@
 """What can be said of a wrong answer that is no known mistake. Each finding states only facts."""
 
 from grader.judging.attempt import Attempt
-from grader.judging.findings import conditions, form, values
+from grader.judging.findings import conditions, form, raised, values
 from grader.judging.findings.finding import Finding
 
 _MOST_TELLING_FIRST = (
@@ -14,6 +14,7 @@ _MOST_TELLING_FIRST = (
     values.not_finite,
     form.wrong_type,
     values.constant_factor,
+    raised.known_exception,
     conditions.only_with_argument,
     conditions.first_item_only,
     values.constant_offset,
