@@ -18,9 +18,9 @@ from click.testing import CliRunner
 
 from grader.cli import main
 from grader.course.drawing import PRACTICE_SEED
+from grader.course.key import arguments
 from grader.course.stored import StoredCourse
 from grader.shipping.files import write_new
-from grader.wire import unpack
 
 XZ_START = re.escape(b"\xfd7zXZ\0")
 
@@ -145,8 +145,8 @@ def plain(value):
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def checksum(arguments):
-    return zlib.crc32(repr(plain(arguments)).encode())
+def checksum(values):
+    return zlib.crc32(repr(plain(values)).encode())
 
 
 def test_memorising_the_key_earns_nothing_when_graded(course, site, grade):
@@ -154,7 +154,7 @@ def test_memorising_the_key_earns_nothing_when_graded(course, site, grade):
     cells = ["import json, zlib", inspect.getsource(plain), inspect.getsource(checksum)]
     for name in course.labs["01"].tasks:
         key = stored.key(name, PRACTICE_SEED)
-        asked = [list(map(unpack, unpack(case.request)[1])) for case in key.cases]
+        asked = map(arguments, key.cases)
         table = dict(zip(map(checksum, asked), map(plain, key.expected[0]), strict=True))
         many = len(course.functions[name].returns) > 1
         cells.append(
