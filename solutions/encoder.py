@@ -171,7 +171,7 @@ def block_stack(
     x: (B, T, D).
     blocks: a list with the params of each `transformer_block_forward`, first block first; one
         or more.
-    n_heads, attn_mask: the same for every block.
+    n_heads, attn_mask: as in lab 01's block, and the same for every block.
     Returns only the last block's output (B, T, D), with no further norm.
     """
     for params in blocks:

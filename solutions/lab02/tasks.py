@@ -375,6 +375,6 @@ def block_stack_checks(rng: Rng) -> Checks:
         "masks": [
             Case(*args(2, 3, 6, 2, 6, 2), inputs.padding(rng, 2, 3)),
             Case(*args(2, 4, 6, 3, 5, 2), inputs.scattered(rng, 2, 1, 4, 4).astype(int)),
-            Case(*args(2, 2, 6, 2, 5, 1), inputs.scattered(rng, 2, 2, 2, 2).astype(float)),
+            Case(*args(2, 2, 6, 2, 5, 1), inputs.scattered(rng, 2, 1, 2, 2).astype(float)),
         ],
     }
