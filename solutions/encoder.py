@@ -74,7 +74,8 @@ def multi_head_attention(
     query: (B, Tq, D).
     key, value: (B, Tk, D) each. They may differ from each other, and Tk from Tq.
     params: {"Wq", "bq", "Wk", "bk", "Wv", "bv", "Wo", "bo"}; each W is (D, D), each b (D,).
-    n_heads: h, which divides D. Heads are split and scores scaled as in lab 01.
+    n_heads: h, which divides D. Heads are split, and scores (which may be large) are scaled, as
+        in lab 01.
     mask: None, or bool, int or float, broadcastable to (B, h, Tq, Tk); 1 keeps, 0 hides.
     Returns (Y, A): the output (B, Tq, D) and the attention weights (B, h, Tq, Tk).
     """

@@ -8,8 +8,8 @@ from grader.arrays import Array, Params, Rng
 
 FAINT = 0.003  # its square is about LayerNorm's eps
 FAINT_NOTE = "the values are so small that LayerNorm's eps matters"
-LOUD_NOTE = "the attention scores are in the thousands"
-LOUD_TOLERANCE = 0.03  # float32 rounds such scores by 1e-3
+LOUD_NOTE = "the attention scores are large enough to overflow `exp`"
+LOUD_TOLERANCE = 0.03  # float32 rounds such scores by 1e-4 or more
 
 
 def vectors(rng: Rng, *shape: int) -> Array:
@@ -49,4 +49,4 @@ def faint(params: Any) -> Any:
 
 def loud(attention: Params) -> Params:
     """A large key bias shifts each row of scores, and leaves the right weights as they were."""
-    return attention | {"bq": np.abs(attention["bq"]) + 1, "bk": attention["bk"] + 1000}
+    return attention | {"bq": np.abs(attention["bq"]) + 1, "bk": attention["bk"] + 270}

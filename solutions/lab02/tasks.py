@@ -169,7 +169,7 @@ def multi_head_attention_checks(rng: Rng) -> Checks:
         "self-attention": [
             Case(*[vectors(rng, 1, 2, 4)] * 3, samples.attention_params(rng, 4), 2),
             Case(x, x, x, params, 3),
-            Case(x, x, x, inputs.loud(params), 1, note=LOUD_NOTE, atol=LOUD_TOLERANCE),
+            Case(x, x, x, inputs.loud(params), 3, note=LOUD_NOTE, atol=LOUD_TOLERANCE),
         ],
         "three different inputs": [Case(*args(2, 2, 2, 4, 2)), Case(*args(2, 5, 6, 12, 3))],
         "masks": [
