@@ -1,5 +1,6 @@
 """Toy language models for a generation loop, and ways to watch one draw tokens."""
 
+import inspect
 import random
 from collections.abc import Callable
 from functools import partial
@@ -46,6 +47,19 @@ def counting_repeats(generate: Callable[..., Any], prompt: Array, max_new: int) 
 
     new_ids = generate(step, prompt, max_new)
     return {"new ids": new_ids, "feeds a token twice": sum(fed) > len(prompt) + max_new}
+
+
+def with_default_settings(generate: Callable[..., Any], prompt: Array) -> dict[str, Any]:
+    """Samples twice from one seed: with the settings left out, and with their stated defaults."""
+
+    def step(tokens: Array, cache: Any) -> tuple[Array, Any]:
+        return -np.arange(8.0)[None], _history(tokens, None)
+
+    names = list(inspect.signature(generate).parameters)
+    rng_name = names[7] if len(names) > 7 else "rng"  # the student may have renamed it
+    left_out = generate(step, prompt, 30, **{rng_name: np.random.default_rng(prompt)})
+    stated = generate(step, prompt, 30, None, 1.0, None, None, np.random.default_rng(prompt))
+    return {"the defaults sample as temperature 1 does": list(left_out) == list(stated)}
 
 
 def three_runs(draw: Callable[..., Any], probs: Array, rng: Rng) -> list[list[Any]]:

@@ -206,6 +206,7 @@ def generate_checks(rng: Rng) -> Checks:
             Case(toy_model, prompt, 8, None, 1e5, 1, None, rng),
             Case(toy_model, prompt, 8, ids[3], 1e5, None, 0.01, rng),
             drawn(30, 0.001, None, None),
+            Case(prompt, call=decoding.with_default_settings),
             drawn(50, 1000.0, None, None),
             drawn(30, 1.0, 2, None),
             drawn(30, 1.0, None, 0.6),
