@@ -18,7 +18,6 @@ EQUIVALENTS = {
         "K.shape -> V.shape": _SAME_SHAPE,
         "-1 -> -2": _ANY_NEGATIVE,
         "-1 -> -2 (2)": _ANY_NEGATIVE,
-        "if mask is not None: -> if True:": "A mask full of None holds no 0, so it hides nothing.",
     },
     "online_softmax_step": {
         f"np.maximum(top, {_BLOCK_TOP}) -> np.maximum({_BLOCK_TOP}, top)": _SYMMETRIC,
