@@ -123,15 +123,18 @@ def offline(monkeypatch):
     monkeypatch.setattr(hub, "snapshot_download", refuse)
 
 
-def test_the_size_is_stated_before_the_download(folder, monkeypatch, capsys):
-    def download(name, allow_patterns):
+def test_the_size_comes_first_and_then_progress(folder, monkeypatch, capsys):
+    def download(name, file, tqdm_class):
         assert "353 MB" in capsys.readouterr().out
-        return str(folder)
+        with tqdm_class(total=2000, disable=None) as bar:
+            bar.update(2000)
 
     metadata = type("Metadata", (), {"size": 352_824_413})
     monkeypatch.setattr(hub, "get_hf_file_metadata", lambda url: metadata)
-    monkeypatch.setattr(hub, "snapshot_download", download)
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    monkeypatch.setattr(hub, "snapshot_download", lambda name, allow_patterns: str(folder))
     assert load_checkpoint("course/tiny", "gpt2").config == CONFIG
+    assert "100%" in capsys.readouterr().out
 
 
 def test_offline_there_is_advice_unless_the_files_are_cached(folder, offline, monkeypatch):

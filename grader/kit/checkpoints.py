@@ -4,6 +4,7 @@ The libraries for this are optional and slow to import, so each function imports
 """
 
 import json
+import sys
 import warnings
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from grader.arrays import Array
 from grader.results import InputError
@@ -86,6 +88,13 @@ def _lacking(folder: Path) -> list[str]:
     return [" or ".join(each) for each in choices if not any((folder / n).is_file() for n in each)]
 
 
+class _ProgressBar(tqdm):  # type: ignore[type-arg]
+    """The client's own bar hides itself in a notebook that has no widgets."""
+
+    def __init__(self, *args: Any, name: str = "", **options: Any) -> None:
+        super().__init__(*args, **options | {"disable": False, "file": sys.stdout})
+
+
 def _download(name: str) -> Path:
     """Uses the network only if the files are not in Hugging Face's cache on this computer."""
     with warnings.catch_warnings():
@@ -99,6 +108,7 @@ def _download(name: str) -> Path:
                 return Path(cached).parent
             size = hub.get_hf_file_metadata(hub.hf_hub_url(name, _WEIGHTS)).size or 0
             print(f"Downloading {name}: {size / 1e6:.0f} MB, this time only.", flush=True)
+            hub.hf_hub_download(name, _WEIGHTS, tqdm_class=_ProgressBar)
             return Path(hub.snapshot_download(name, allow_patterns=list(_FILES)))
         except (errors.HFValidationError, errors.RepositoryNotFoundError) as error:
             raise InputError(
@@ -106,7 +116,7 @@ def _download(name: str) -> Path:
             ) from error
         except Exception as error:  # each version of the client has its own network errors
             raise InputError(
-                f"Could not download {name} ({type(error).__name__}: {str(error).strip():.150}). "
+                f"{name} is no folder, and downloading it failed ({type(error).__name__}). "
                 "If you are offline, connect and run this cell again. Or fetch "
                 f"{_CONFIG}, {_WEIGHTS} and {_TOKENIZER} (or {_VOCABULARY}) from "
                 f"https://huggingface.co/{name} on another computer, and give their folder in "

@@ -9,11 +9,33 @@ from typing import Any
 import numpy as np
 
 from grader.arrays import Array, Rng
-from grader.probes.chance import repeatedly, three_draws
+from grader.probes.chance import Wrong, repeatedly, three_draws
 
 VOCABULARY = 11
 # Three likely tokens, with probabilities 0.37, 0.33 and 0.30, and one that only heat brings out.
 _STEADY_LOGITS = np.array([0.0, -0.1, -0.2, -1e5])
+
+_SHARES, _INTS = "share of each id", "every draw is an int"
+_IMPOSSIBLE, _COMES = "an id with probability 0 comes", "whether each id ever comes"
+_FAULTS = {
+    _INTS: (
+        "not-an-int",
+        "What it returns is not an int. A token id must be able to index a table.",
+    ),
+    _IMPOSSIBLE: ("impossible-token-drawn", "It draws an id whose probability is 0."),
+    _SHARES: (
+        "wrong-frequencies",
+        "Over many draws, the ids do not come as often as their probabilities say.",
+    ),
+    _COMES: (
+        "wrong-tokens-possible",
+        "Over many draws, an id comes that never should, or one that should come never does.",
+    ),
+}
+
+
+def explain(wrong: Wrong) -> tuple[str, str] | None:
+    return next((fault for name, fault in _FAULTS.items() if name in wrong), None)
 
 
 def _history(tokens: Any, cache: Any) -> list[int]:
@@ -70,15 +92,15 @@ def three_runs(draw: Callable[..., Any], probs: Array, rng: Rng) -> list[list[An
 def tokens_drawn(result: Any, *args: Any) -> dict[str, Any]:
     """For a vocabulary of four."""
     ids = _ids(result)
-    return {"whether each id ever comes": np.isin(range(4), ids), "number of ids": len(ids)}
+    return {_COMES: np.isin(range(4), ids), "number of ids": len(ids)}
 
 
 def shares_drawn(result: Any, calls: int, probs: Array, rng: Rng) -> dict[str, Any]:
     ids = _ids(result)
     return {
-        "share of each id": np.array([ids.count(token) for token in range(len(probs))]) / calls,
-        "every draw is an int": all(isinstance(each, int) for each in ids),
-        "an id with probability 0 comes": bool(np.isin(np.flatnonzero(probs == 0), ids).any()),
+        _SHARES: np.array([ids.count(token) for token in range(len(probs))]) / calls,
+        _INTS: all(isinstance(each, int) for each in ids),
+        _IMPOSSIBLE: bool(np.isin(np.flatnonzero(probs == 0), ids).any()),
     }
 
 
