@@ -92,7 +92,8 @@ class _ProgressBar(tqdm):  # type: ignore[type-arg]
     """The client's own bar hides itself in a notebook that has no widgets."""
 
     def __init__(self, *args: Any, name: str = "", **options: Any) -> None:
-        super().__init__(*args, **options | {"disable": False, "file": sys.stdout})
+        options.update(disable=False, file=sys.stdout, position=0)  # a cell cannot stack bars
+        super().__init__(*args, **options)
 
 
 def _download(name: str) -> Path:
