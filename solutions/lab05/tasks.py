@@ -30,7 +30,7 @@ def pad_checks(rng: Rng) -> Checks:
     long = [[0, 70_000, 7, 300], *rows(int(rng.integers(6, 9)), 2)]
     return {
         "different lengths": [
-            Case(rows(2, 3, 1)),
+            Case([*rows(1, 3), [99, 98]]),
             Case(rows(4, 2)),
             Case(rows(3)),
             Case(rows(2, 2)),
