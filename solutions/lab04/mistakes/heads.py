@@ -257,6 +257,21 @@ _MULTI_HEAD = [
         "The keys of `grads` start with a d. They must be exactly those of `params`.",
         {f'"{kind}{x}": d': f'"d{kind}{x}": d' for kind in "Wb" for x in "qkvo"},
     ),
+    Mistake(
+        "weights-not-transposed",
+        "A gradient goes back through a projection's matrix as it stands. The matrices are square, "
+        "so no error is raised, but going back needs the transpose.",
+        *(
+            {f'params["W{x}"]': f'params["W{x}"].T' for x in parts}
+            for parts in ("o", "qkv", "qkvo", "q", "k", "v")
+        ),
+    ),
+    Mistake(
+        "weight-gradients-transposed",
+        "A weight's gradient is transposed: it comes out as (out, in). The matrices are square, so "
+        "only the values show it.",
+        *({f": dW{x}": f": dW{x}.T" for x in parts} for parts in ("o", "qkv", "qkvo")),
+    ),
 ]
 
 MISTAKES = {"attention_backward": _ATTENTION, "multi_head_attention_backward": _MULTI_HEAD}

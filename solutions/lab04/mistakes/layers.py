@@ -84,6 +84,18 @@ def _around_the_ffn(shortcut: str) -> list[Mistake]:
             {both: f"{shortcut}_ffn", _INPUT: f"{shortcut} + {_INPUT}"},
         ),
         Mistake(
+            "norm-gets-dy",
+            "`dy` itself goes into an earlier Add & Norm, so the sublayers after that one are "
+            "skipped.",
+            {both: "dy"},
+        ),
+        Mistake(
+            "gradients-multiplied",
+            "The gradients of the FFN and of its shortcut are multiplied. Slopes multiply along "
+            "one route; separate routes add.",
+            {both: both.replace("+", "*")},
+        ),
+        Mistake(
             "ffn-gets-dy",
             "The FFN gets `dy` itself, which has not gone back through the last Add & Norm.",
             {"backward(dfed,": "backward(dy,"},
@@ -164,6 +176,12 @@ _ENCODER = [
         "Attention gets a gradient that has not gone back through its Add & Norm.",
         {"backward(dattended,": "backward(dx1 + dx1_ffn,"},
     ),
+    Mistake(
+        "shortcut-skips-norm",
+        "The shortcut around self-attention carries a gradient that has not gone back through its "
+        "LayerNorm. In Post-LN both branches pass through it.",
+        {_INPUT: "dx1 + dx1_ffn + dq + dk + dv"},
+    ),
 ]
 
 _MEMORY, _MIDDLE = "dmemory_key + dmemory_value", "dx1 + dx1_cross"
@@ -229,6 +247,19 @@ _DECODER = [
         {'params["self_attn"]': 'params["cross_attn"]'},
         _exchanged("params", "self_attn", "cross_attn"),
         {'"self_attn": own': '"self_attn": cross', '"cross_attn": cross': '"cross_attn": own'},
+    ),
+    Mistake(
+        "shortcut-skips-norm",
+        "The shortcut around an attention carries a gradient that has not gone back through its "
+        "LayerNorm. In Post-LN both branches pass through it.",
+        {_INPUT: f"{_MIDDLE} + dq + dk + dv"},
+        {_MIDDLE: "dx2 + dx2_ffn + dx1_cross"},
+    ),
+    Mistake(
+        "attention-skips-norm",
+        "An attention gets a gradient that has not gone back through its Add & Norm.",
+        {"dread, saved": "dx2 + dx2_ffn, saved"},
+        {"dself, saved": f"{_MIDDLE}, saved"},
     ),
 ]
 

@@ -5,6 +5,7 @@ from grader.authoring import Mistake
 _UNDROP = 'dropout_backward(dhidden, saved["keep"], saved["p"])'
 _CHOICE = 'relu_backward if saved["activation"] == "relu" else gelu_backward'
 _OF_DROPOUT = 'saved["keep"], saved["p"]'
+_FIRST = 'saved["x"], params["W1"]'
 _ACTIVATED = '{"relu": relu, "gelu": gelu}[saved["activation"]](saved["z"])'
 _FFN = [
     Mistake(
@@ -91,6 +92,16 @@ _FFN = [
         "keys-prefixed",
         "The keys of `grads` start with a d. They must be exactly those of `params`.",
         {f'"{name}": d': f'"d{name}": d' for name in ("W1", "b1", "W2", "b2")},
+    ),
+    Mistake(
+        "first-layer-partly-ungated",
+        "One of the first layer's gradients is built from the gradient before it went back through "
+        "the activation. `dx`, `W1` and `b1` all need the one after.",
+        *(
+            {"return dx,": f"{name} = linear_backward({early}, {_FIRST})[{at}]\n    return dx,"}
+            for at, name in enumerate(("dx", "dW1", "db1"))
+            for early in ("dactivated", "dhidden")
+        ),
     ),
 ]
 

@@ -128,6 +128,7 @@ _ADAM = [
         "The averages are multiplied by 1 − βᵗ. They are too small already, so they must be "
         "divided by it.",
         {"/ (1 - beta": "* (1 - beta"},
+        {_STEP: "lr * (1 - beta1**t) / (1 - beta2**t) ** 0.5 * m[name] / (v[name] ** 0.5 + eps)"},
     ),
     Mistake(
         "correction-wrong-beta",
@@ -206,12 +207,14 @@ _ADAM = [
         "adam-root-missing",
         "The step divides by the average square, not by its root.",
         {"np.sqrt(v_hat)": "v_hat"},
+        {_STEP: "lr * (1 - beta2**t) ** 0.5 * m_hat / (v[name] + eps)"},
     ),
     Mistake(
         "square-missing",
-        "`v` averages the gradient or its size, not its square.",
+        "`v` averages the gradient, its size or its double, not its square.",
         {"* g * g": "* g"},
         {"* g * g": "* np.abs(g)"},
+        {"* g * g": "* g * 2"},
     ),
     Mistake(
         "square-of-wrong-thing",
@@ -286,6 +289,11 @@ _ADAM = [
         "it needs a root of its own.",
         {_STEP: "lr * (1 - beta2**t) * m_hat / (np.sqrt(v[name]) + eps)"},
         {"np.sqrt(v_hat)": "np.sqrt(v[name]) / (1 - beta2**t)"},
+    ),
+    Mistake(
+        "counter-advanced-twice",
+        "The stored count is two more than the old one. One call is one step.",
+        {'"t": t': '"t": t + 1'},
     ),
 ]
 
