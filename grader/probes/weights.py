@@ -33,6 +33,8 @@ def distribution(drawn: Array | list[Array], *args: Any) -> dict[str, Any]:
     found = {
         _WITHIN: bool(np.abs(values).max() <= 1 + _ROUNDING),
         _REACHES: bool(values.min() <= -near and values.max() >= near),
+        # A uniform draw ends at 1.73 spreads, and within 2 if its spread is inside the margin.
+        "has no long tails": bool(np.max(values**2) <= 2.3**2 * np.mean(values**2)),
         SHARES_BELOW: (values < _MARKS[:, None]).mean(axis=1),
         SPREAD: np.log2(3 * np.mean(values**2) + 1e-30) / 2,
     }
