@@ -25,6 +25,7 @@ def release(folder: Path, labs: tuple[str, ...], solutions_through: str | None) 
         raise InputError(f"{folder} already holds {found[0]}. Name a new or empty folder.")
     from grader.shipping.handout import handout_files  # takes seconds to import
 
+    click.echo("Computing the key, which takes a minute or two for the later labs.", err=True)
     files = handout_files(course, chosen, solved)
     write_new(folder, files)
     click.echo("\n".join(f"Wrote {folder / name}" for name in files))
