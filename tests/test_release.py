@@ -299,7 +299,13 @@ def test_a_clean_install_gives_the_same_diagnoses(course, clean, make_notebook, 
     theirs = run_in(clean, "python", "-c", DIAGNOSE, cwd=tmp_path)
     ours = python(Path(__file__).parents[1], "-c", DIAGNOSE, cwd=tmp_path)
     assert len(theirs.stdout.splitlines()) == len(list(answers.iterdir())), theirs.stderr
-    assert theirs.stdout.splitlines() == ours.stdout.splitlines()
+    for lines in zip(theirs.stdout.splitlines(), ours.stdout.splitlines(), strict=True):
+        (label, stored), (_, full) = map(json.loads, lines)
+        name, mistake = label.split()
+        assert stored["score"] == full["score"], label
+        assert (stored["mistake"] or stored["status"]) == {"right": "passed"}.get(mistake, mistake)
+        # Later, the full install supplies earlier labs, so lines and random draws may differ.
+        assert stored == full or name not in course.labs["01"].tasks
 
 
 @pytest.mark.slow
