@@ -80,6 +80,7 @@ class Lab:
     title: str
     reference: Sequence[ModuleType]
     quiz: Sequence[Question] = ()
+    independent_of: Sequence[str] = ()  # earlier labs that a student may have skipped
     tasks: dict[str, Task] = field(default_factory=dict)
 
     def task(

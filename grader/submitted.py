@@ -153,8 +153,7 @@ class SubmittedNotebook:
         return found - {name}
 
     def locate(self, failure: Failure) -> tuple[str, str] | None:
-        places = (program.locate(failure.file, failure.line) for program in self._programs[::-1])
-        return next(filter(None, places), None)
+        return self._programs[-1].locate(failure.file, failure.line)
 
     def why_undefined(self, name: str) -> Failure | str | None:
         if syntax := name and self._programs[-1].syntax_error_around(name):

@@ -88,6 +88,9 @@ def _verify_outline(course: AuthoredCourse, lab: LabInfo) -> Iterator[str]:
     for name in (name for name, info in course.functions.items() if info.lab == lab.id):
         if later := set(course.reference.calls(name)).difference(course.before(name)):
             yield f"{name} calls {', '.join(later)}, which is taught after it."
+        needed = {course.functions[each].lab for each in course.reference.closure(name)}
+        if skipped := needed.intersection(lab.independent_of):
+            yield f"{name} needs lab {min(skipped)}, which its lab claims to be independent of."
     for name in lab.tasks:
         if (
             len({course.source(name).rewritten(form) for form in course.variants(name)})

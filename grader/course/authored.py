@@ -40,6 +40,7 @@ class AuthoredCourse(Course):
                 lab.title,
                 [info.name for info in functions if info.lab == lab.id and info.is_task],
                 lab.quiz,
+                lab.independent_of,
             )
             for lab in self.authored.values()
         ]

@@ -33,6 +33,7 @@ class LabInfo:
     title: str
     tasks: list[str]
     quiz: Sequence[Question]
+    independent_of: Sequence[str]
 
     @property
     def notebook(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from grader.arrays import Array
-from grader.course.key import KeyCase, Misshapen
+from grader.course.key import KeyCase, Misshapen, form_of
 
 Path = tuple[Any, ...]
 
@@ -26,7 +26,7 @@ def agrees(got: Any, want: Any, case: KeyCase) -> bool:
 
 def differences(got: Any, want: Any, case: KeyCase, path: Path = ()) -> Iterator[Difference]:
     if isinstance(want, Misshapen):
-        if not (isinstance(got, Misshapen) and agrees(got.value, want.value, case)):
+        if not (isinstance(got, Misshapen) and form_of(got.value) == form_of(want.value)):
             yield Difference("structure", path, got, want)
     elif isinstance(want, dict):
         if not isinstance(got, dict) or got.keys() != want.keys():

@@ -10,7 +10,7 @@ from grader.course.model import Course, LabInfo
 from grader.judging.judge import Judge
 from grader.judging.wording import listed
 from grader.live.showing import Note, show_notes
-from grader.live.subject import LiveNotebook, Namespace, earlier_notebooks
+from grader.live.subject import LiveNotebook, Namespace
 from grader.reading.siblings import find_notebook
 from grader.results import InputError
 from grader.running.workspace import run_notebook
@@ -39,7 +39,7 @@ def use_earlier_labs(lab: str, reference: bool = False, folder: str | Path = "."
     unfinished: set[str] = set()
     notes = []
     for earlier in course.labs.values():
-        if earlier.id < current.id:
+        if earlier.id < current.id and earlier.id not in current.independent_of:
             notes.append(_take(earlier, course, Path(folder), reference, functions, unfinished))
     offered = unfinished.intersection(course.reference.names)
     if offered:
@@ -70,7 +70,6 @@ def _take(
         file_name, problem = "", str(error)
     else:
         file_name = path.name
-        earlier_notebooks[file_name] = program
         steps = map(step_of, program.needed_for(set(course.through(lab.id))))
         space = run_notebook(steps, functions, {})
     judge = Judge(course, PRACTICE_SEED, LiveNotebook(space, course))

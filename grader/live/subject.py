@@ -13,7 +13,6 @@ from typing import Any, TypeAlias
 from grader.course.model import Course
 from grader.judging.subject import NOT_WRITTEN, Absence
 from grader.names import global_names
-from grader.reading.program import Program
 from grader.running.calls import call_each, is_stub
 from grader.running.numpy_only import Foreign, guarded_imports, module_of, substitute
 from grader.running.outcome import Failure
@@ -23,8 +22,6 @@ Namespace: TypeAlias = dict[str, Any]
 
 _IMPORT = re.compile(r"^[ \t]*((?:import|from)\s+(\w+).*)", re.MULTILINE)
 _MAX_ITEMS = 50  # a larger container is data, not a table of functions
-
-earlier_notebooks: dict[str, Program] = {}  # by file name, to say where their errors lie
 
 
 def lookups(start: Any, owner: str) -> Iterator[tuple[Namespace, str]]:
@@ -137,17 +134,12 @@ class LiveNotebook:
                 space[key] = value
 
     def locate(self, failure: Failure) -> tuple[str, str] | None:
-        for file_name, program in earlier_notebooks.items():
-            if found := program.locate(failure.file, failure.line):
-                return f"{file_name}, {found[0]}", found[1]
-        if not failure.file:
+        if not (text := linecache.getline(failure.file, failure.line).strip()):
             return None
         place = failure.file
         if (shell := running_shell()) and (label := shell.compile.format_code_name(failure.file)):
             place = f"cell {label[1]}"
-        return f"{place}, line {failure.line}", linecache.getline(
-            failure.file, failure.line
-        ).strip()
+        return f"{place}, line {failure.line}", text
 
     def why_undefined(self, name: str) -> Failure | None:
         """A library that is not installed leaves its name undefined. The history names it."""

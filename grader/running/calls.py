@@ -92,17 +92,22 @@ def _snapshot(value: Any) -> Any:
     return [_snapshot(part) for part in value] if isinstance(value, list | tuple) else value
 
 
+def kind_of(error: BaseException) -> str:
+    """NumPy raises private subclasses, such as _ArrayMemoryError."""
+    return next(cls.__name__ for cls in type(error).__mro__ if not cls.__name__.startswith("_"))
+
+
 def describe_failure(error: BaseException, owner: str) -> list[Any]:
     """The fields of a Failure."""
-    file, line, function = "", 0, ""
+    file, line, function, notebook = "", 0, "", None
     for frame, number in traceback.walk_tb(error.__traceback__):
         # A stand-in borrows the student's function, and marks its code by having no file.
         if frame.f_globals.get("__name__") == owner and frame.f_code.co_filename:
-            file, line, function = frame.f_code.co_filename, number, frame.f_code.co_name
-    # NumPy raises private subclasses, such as _ArrayMemoryError.
-    kind = next(cls.__name__ for cls in type(error).__mro__ if not cls.__name__.startswith("_"))
+            notebook = notebook or frame.f_globals
+            if frame.f_globals is notebook:  # an earlier lab's function was only handed bad input
+                file, line, function = frame.f_code.co_filename, number, frame.f_code.co_name
     missing = error.name if isinstance(error, NameError | ModuleNotFoundError) else ""
-    return [kind, str(error)[:400], file, line or 0, function, missing or ""]
+    return [kind_of(error), str(error)[:400], file, line or 0, function, missing or ""]
 
 
 def is_stub(function: Any) -> bool:

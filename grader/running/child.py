@@ -1,5 +1,6 @@
 """The student's process: loads a notebook, then calls its functions on request."""
 
+import builtins
 import importlib
 import os
 import pkgutil
@@ -67,10 +68,7 @@ class Child:
         value, failure = unpack_result(receive(self._requests), [args, kwargs])
         if failure:
             kind, text = failure
-            known = {
-                error.__name__: error for error in (IndexError, KeyError, NameError, TypeError)
-            }
-            raise known.get(kind, ValueError)(text)
+            raise getattr(builtins, kind, type(kind, (ValueError,), {}))(text)
         return value
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from grader.running.calls import quietly
+from grader.running.calls import kind_of, quietly
 from grader.running.limits import Limits
 from grader.wire import Opaque, leaves, pack, pack_result
 
@@ -48,7 +48,7 @@ class Service:
                     raise TypeError(f"{name} cannot take {leaf.what}")
             return pack_result([function(*args, **kwargs), None], [args, kwargs])
         except Exception as error:
-            return pack([None, [type(error).__name__, str(error)[:300]]])
+            return pack([None, [kind_of(error), str(error)[:400]]])
         finally:
             self._is_computing = False
 

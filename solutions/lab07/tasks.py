@@ -12,7 +12,14 @@ from solutions.lab06.samples import kv_cache, token_ids
 from solutions.lab07.quiz import QUIZ
 from solutions.lab07.samples import gain, grouped_params, llama_block_params, swiglu_params
 
-lab = Lab("07", "modern", "A modern language model", reference=[modern, llama], quiz=QUIZ)
+lab = Lab(
+    "07",
+    "modern",
+    "A modern language model",
+    reference=[modern, llama],
+    quiz=QUIZ,
+    independent_of=["03", "04", "05"],
+)
 
 SMALL = "the vectors are small, so eps matters"
 LARGE = "the scores are large"
