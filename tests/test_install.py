@@ -50,7 +50,8 @@ def tools(request, tmp_path_factory):
 
 
 def test_start_check_and_grade(tools, course, make_notebook, tmp_path):
-    assert "pip install jupyterlab" in run(tools / "attnlab", "start", cwd=tmp_path, code=2)
+    run(tools / "attnlab", "start", "--no-open", cwd=tmp_path)
+    run(tools / "jupyter-lab", "--version", cwd=tmp_path)
     for lab in course.labs.values():
         written = (tmp_path / "my-labs" / lab.notebook).read_bytes()
         assert written == (PROJECT / "labs" / lab.notebook).read_bytes()
@@ -66,8 +67,9 @@ def test_start_check_and_grade(tools, course, make_notebook, tmp_path):
 
 def test_a_handout_made_there_replaces_all_that_was_installed(tools, tmp_path):
     def requirements():
-        script = "from importlib.metadata import requires; print(requires('attnlab'))"
-        return run(tools / "python", "-c", script, cwd=tmp_path)
+        script = "from importlib.metadata import requires; print(*requires('attnlab'), sep='\\n')"
+        listed = run(tools / "python", "-c", script, cwd=tmp_path).splitlines()
+        return [each for each in listed if "extra ==" not in each]
 
     ours = requirements()
     run(tools / "attnlab", "gradescope", "bundle.zip", "--lab", "01", cwd=tmp_path)
@@ -76,6 +78,6 @@ def test_a_handout_made_there_replaces_all_that_was_installed(tools, tmp_path):
     for lab in ("01", "02"):
         run(tools / "pip", "install", "--no-deps", "-r", f"{lab}/requirements.txt", cwd=tmp_path)
         assert f"added  {lab}_" in run(tools / "attnlab", "start", "--no-open", cwd=tmp_path)
-    assert requirements() == ours
+    assert requirements() == [each for each in ours if not each.startswith("jupyterlab")]
     script = "import solutions.block"
     assert "No module named" in run(tools / "python", "-c", script, cwd=tmp_path, code=1)

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import Question
-from grader.course.drawing import PRACTICE_SEED
 from grader.course.key import KeyCase, KnownMistake, Lazy, Misshapen, TaskKey
 from grader.course.model import Course, FunctionInfo, LabInfo
 from grader.course.reference import Reference
@@ -21,29 +20,27 @@ from grader.wire import pack, unpack
 KEY_FORMAT = 1
 
 
-def store(course: Course, labs: Collection[str], solved: Collection[str] = ()) -> bytes:
-    """The practice key of `labs` and of the labs they build on, with the reference of `solved`."""
-    names = course.through(max(labs))
+def store(
+    course: Course, tasks: dict[str, list[bytes]], last: str, solved: Collection[str]
+) -> bytes:
+    """The labs through `last`, their stored `tasks`, and the reference of the `solved` labs."""
+    names = course.through(last)
     return pack(
         {
             "format": KEY_FORMAT,
-            "labs": [asdict(lab) for lab in course.labs.values() if lab.id <= max(labs)],
+            "labs": [asdict(lab) for lab in course.labs.values() if lab.id <= last],
             "functions": [asdict(course.functions[name]) for name in names],
             "reference": {
                 name: course.reference.text_of(name)
                 for name in names
                 if course.functions[name].lab in solved
             },
-            "tasks": {
-                name: _store_task(course.key(name, PRACTICE_SEED))
-                for name in names
-                if course.functions[name].is_task
-            },
+            "tasks": tasks,
         }
     )
 
 
-def _store_task(key: TaskKey) -> list[bytes]:
+def store_task(key: TaskKey) -> list[bytes]:
     """Two parts, so that a right answer never pays for unpacking the mistakes."""
     distinct: dict[bytes, int] = {}
     mistakes = [

@@ -10,11 +10,12 @@ from grader.shipping.files import ENGINE, Files, package_files, rendered
 from grader.shipping.results import NOT_GRADED, results_json
 from grader.shipping.wheel import requirements
 
+_ONLY_FOR_LESSONS = ("huggingface", "jupyterlab", "ml_dtypes", "safetensors", "tokenizers")
 _SECONDS_USED_PER_MINUTE = 54  # the rest is for Gradescope's own work
 
 
 def bundle_files(course: AuthoredCourse, lab: LabInfo, course_file: bytes, minutes: int) -> Files:
-    needed = [each for each in requirements() if "extra ==" not in each]
+    needed = requirements(without=_ONLY_FOR_LESSONS)
     return {
         **rendered("gradescope", seconds=minutes * _SECONDS_USED_PER_MINUTE),
         "requirements.txt": "".join(f"{each}\n" for each in needed).encode(),

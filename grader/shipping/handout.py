@@ -1,16 +1,20 @@
 """What students get: notebooks, and a package that checks them from a stored key."""
 
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+
+from tqdm import tqdm
 
 from grader.author.build import notebook_text
 from grader.course.authored import AuthoredCourse
-from grader.course.installed import STORED_KEY
+from grader.course.drawing import PRACTICE_SEED
+from grader.course.installed import STORED_KEY, load_course
 from grader.course.model import LabInfo
-from grader.course.stored import store
+from grader.course.stored import store, store_task
 from grader.results import InputError
 from grader.shipping.files import ENGINE, Files, package_files, rendered
 from grader.shipping.notebooks import STORED_NOTEBOOKS, stub_notebook
-from grader.shipping.wheel import make_wheel
+from grader.shipping.wheel import EDITOR, make_wheel, requirements
 
 
 def handout_files(
@@ -24,10 +28,27 @@ def handout_files(
     solved = [lab for lab in course.labs.values() if solved_through and lab.id <= solved_through.id]
     stubs = {lab.notebook: stub_notebook(course, lab) for lab in labs}
     added = {STORED_NOTEBOOKS / name: data for name, data in stubs.items()}
-    added[STORED_KEY] = store(course, [lab.id for lab in labs], [lab.id for lab in solved])
+    added[STORED_KEY] = store(
+        course, _stored_tasks(course, labs[-1]), labs[-1].id, [lab.id for lab in solved]
+    )
     package = {path.relative_to(ENGINE.parent).as_posix(): data for path, data in added.items()}
     wheel = make_wheel({**package_files(ENGINE), **package}, "handout")
     earlier = [lab for lab in course.labs.values() if lab.id < labs[-1].id and lab not in labs]
     worked = {f"worked/{lab.notebook}": notebook_text(course, lab, True).encode() for lab in solved}
-    texts = rendered("handout", labs=labs, earlier=earlier, solved=solved, wheel=wheel)
+    editor = [each for each in requirements() if each.startswith(EDITOR)]
+    texts = rendered(
+        "handout", labs=labs, earlier=earlier, solved=solved, wheel=wheel, editor=editor
+    )
     return {**stubs, **worked, **texts, wheel.file_name: wheel.data}
+
+
+def _stored_tasks(course: AuthoredCourse, last: LabInfo) -> dict[str, list[bytes]]:
+    """Runs every known mistake on every case, which is most of a release's time."""
+    names = [name for name in course.through(last.id) if course.functions[name].is_task]
+    with ProcessPoolExecutor() as pool:
+        stored = tqdm(pool.map(_stored_task, names), total=len(names), disable=None, leave=False)
+        return dict(zip(names, stored, strict=True))
+
+
+def _stored_task(name: str) -> list[bytes]:
+    return store_task(load_course().key(name, PRACTICE_SEED))

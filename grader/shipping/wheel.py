@@ -9,7 +9,9 @@ import tomli
 
 from grader.shipping.files import ENGINE, Files, zipped
 
-_KEPT_FIELDS = ("Name", "Summary", "Requires-Python", "Provides-Extra")
+EDITOR = ("jupyterlab",)  # kept out of the wheel, since Colab has its own
+
+_KEPT_FIELDS = ("Name", "Summary", "Requires-Python")
 _WHEEL = "Wheel-Version: 1.0\nGenerator: attnlab\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
@@ -22,17 +24,15 @@ class Wheel(NamedTuple):
         return f"attnlab-{self.version}-py3-none-any.whl"
 
 
-def requirements() -> list[str]:
-    """Ours, with those of the extras. A checkout's may have changed since it was installed."""
+def requirements(without: tuple[str, ...] = ()) -> list[str]:
+    """Ours. A checkout's may have changed since it was installed, so there the file decides."""
     checkout = ENGINE.with_name("pyproject.toml")
     project = tomli.loads(checkout.read_text("utf-8")).get("project") if checkout.exists() else None
-    if not project or project["name"] != "attnlab":
-        return distribution("attnlab").requires or []
-    return [*project["dependencies"]] + [
-        f"{each} {'and' if ';' in each else ';'} extra == '{extra}'"
-        for extra, listed in project["optional-dependencies"].items()
-        for each in listed
-    ]
+    if project and project["name"] == "attnlab":
+        listed = project["dependencies"]
+    else:
+        listed = [each for each in distribution("attnlab").requires or [] if "extra ==" not in each]
+    return [each for each in listed if not each.startswith(without)]
 
 
 def make_wheel(files: Files, label: str) -> Wheel:
@@ -44,7 +44,7 @@ def make_wheel(files: Files, label: str) -> Wheel:
     fields = [
         f"{name}: {value}" for name in _KEPT_FIELDS for value in ours.metadata.get_all(name, [])
     ]
-    fields += [f"Requires-Dist: {each}" for each in requirements()]
+    fields += [f"Requires-Dist: {each}" for each in requirements(without=EDITOR)]
     described = {
         "METADATA": "\n".join(["Metadata-Version: 2.1", f"Version: {version}", *fields, ""]),
         "WHEEL": _WHEEL,
