@@ -143,7 +143,7 @@ def test_a_stand_in_serves_only_prerequisites(verdicts, reference):
 
 def test_a_stand_in_cannot_exhaust_the_grader(verdicts, confined):
     found = verdicts(["def ffn(*args):\n    return pos_enc(10**5, 10**5)"])
-    assert "allocate" in found["ffn"].message
+    assert "more memory than the limit" in found["ffn"].message
 
 
 RUNAWAYS = {

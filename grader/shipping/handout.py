@@ -43,7 +43,7 @@ def handout_files(
 
 
 def _stored_tasks(course: AuthoredCourse, last: LabInfo) -> dict[str, list[bytes]]:
-    """Runs every known mistake on every case, which is most of a release's time."""
+    """Runs every known mistake on every case: most of the time that a release takes."""
     names = [name for name in course.through(last.id) if course.functions[name].is_task]
     with ProcessPoolExecutor() as pool:
         stored = tqdm(pool.map(_stored_task, names), total=len(names), disable=None, leave=False)
