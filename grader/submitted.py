@@ -21,7 +21,7 @@ _RETURN = re.compile(r"(^|:)[ \t]*return\b|=\s*lambda", re.MULTILINE)
 
 
 def step_of(statement: Statement) -> Step:
-    return Step(statement.code, list(statement.effects.binds), statement.has_import_fallback)
+    return Step(statement.code, list(statement.effects.binds), statement.catches_errors)
 
 
 class SubmittedNotebook:
@@ -77,7 +77,7 @@ class SubmittedNotebook:
         assert self._channel
         reference = self._course.reference
         allowed = {name for name in served if name in reference.names}
-        with Service(reference.function, allowed, self._launcher.limits) as service:
+        with Service(reference.call, allowed, self._launcher.limits) as service:
             return self._channel.request(command, service.answer, read)
 
     def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[bytes]:
@@ -120,9 +120,9 @@ class SubmittedNotebook:
         if state == "written":
             return None
         if state == "not-a-function":
-            return Absence(
-                "error", f"`{name}` is not a function: a later statement reuses its name."
-            )
+            last = program.definitions(name)[-1:]
+            place = "".join(f" ({self._place(statement)})" for statement in last)
+            return Absence("error", f"`{name}` is no function: a statement{place} reuses its name.")
         if syntax := program.syntax_error_around(name):
             return Absence("error", f"Its cell cannot run. {syntax[0]}", syntax[1])
         if name in self._failures:
@@ -138,13 +138,15 @@ class SubmittedNotebook:
         definitions = program.definitions(name)
         written = [each for each in definitions[:-1] if _RETURN.search(each.text)]
         if written and written[-1].text != definitions[-1].text:
-            first, last = (
-                program.locate(it.file, it.line) for it in (written[-1], definitions[-1])
-            )
-            assert first and last
-            summary = f"A stub lower down ({last[0]}) overrides your answer ({first[0]})."
+            first, stub = self._place(written[-1]), self._place(definitions[-1])
+            summary = f"A stub lower down ({stub}) overrides your answer ({first})."
             return Absence("todo", f"{summary} Delete the stub.")
         return NOT_WRITTEN
+
+    def _place(self, statement: Statement) -> str:
+        found = self._programs[-1].locate(statement.file, statement.line)
+        assert found
+        return found[0]
 
     def reach(self, name: str) -> set[str]:
         found = {name}

@@ -40,6 +40,30 @@ NOTEBOOKS = {
         ],
         True,
     ),
+    "registry with an argument": (
+        [
+            "TABLE = {}\ndef register(key):\n  def add(f): TABLE[key] = f\n  return add",
+            "@register('c')\ndef any_name():\n    return 0.044715",
+            GELU.format("TABLE['c']()"),
+        ],
+        True,
+    ),
+    "setattr": (["class K: pass\nsetattr(K, 'c', 0.044715)", GELU.format("K.c")], True),
+    "passed on": (
+        ["def a(d): d[0] = 0.044715\ndef b(d): a(d)\nC = {}\nok = b(C)", GELU.format("C[0]")],
+        True,
+    ),
+    "asks where it runs": (
+        ["C = 0.044715 + ('colab' in str(get_ipython()))", GELU.format("C")],
+        True,
+    ),
+    "optional library": (
+        [
+            "try:\n    import missing\nexcept ImportError:\n    missing = None",
+            GELU.format("(missing or 0.044715)"),
+        ],
+        True,
+    ),
     "class": (["class K:\n    c = 1\nK.c = 0.044715", GELU.format("K.c")], True),
     "dataclass": (
         [

@@ -188,8 +188,8 @@ def test_plots_and_progress_bars_in_an_answer_cost_nothing(judge, altered):
     lines = """\
 import matplotlib.pyplot as plt
 from tqdm import tqdm
-figure, axes = plt.subplots()
-axes.plot(r)
+figure, (left, middle, right_) = plt.subplots(1, 3)
+left.plot(r)
 return sum(r for _ in tqdm(range(4))) / 4"""
     assert judge("gelu", altered("gelu", lines)).status == "passed"
 
@@ -222,3 +222,42 @@ def test_a_stand_in_refuses_what_cannot_reach_it(judge, reference):
     objects = "V, np.array([None]) if mask is None else mask)"
     masked = reference("mha_forward").replace("V, mask)", objects)
     assert judge("mha_forward", masked).status != "passed"
+
+
+@pytest.mark.parametrize(
+    "keywords", ["g=gamma, b=beta", "b=beta, G=gamma", "scale=gamma, shift=beta"]
+)
+def test_an_earlier_labs_function_may_be_called_by_the_students_own_keywords(keywords, judge):
+    answer = f"""def add_norm(x, out, params, p=0.0, rng=None):
+    gamma, beta = params["gamma"], params["beta"]
+    return layernorm(x + dropout(out, p, rng), {keywords})"""
+    assert judge("add_norm", answer).status == "passed"
+
+
+def test_a_stand_in_accepts_the_students_extra_parameter_at_its_default(judge, reference):
+    wrong = "def softmax(x, axis=-1, temperature=1.0):\n    return x"
+    attention = reference("attention").replace(
+        "softmax(scores)", "softmax(scores, temperature=1.0)"
+    )
+    assert judge("attention", wrong, attention).status == "passed"
+
+
+def test_a_fallback_for_a_missing_library_is_taken(judge):
+    answer = """def gelu(x):
+    try:
+        from scipy.special import erf
+    except ImportError:
+        erf = np.vectorize(math.erf)
+    return x * (1 + erf(x / 2**0.5)) / 2"""
+    assert judge("gelu", answer).status == "passed"
+
+
+def test_an_optional_import_that_is_used_gets_the_same_message(verdicts):
+    cells = ["try:\n    import torch\nexcept ImportError:\n    torch = None"]
+    verdict = verdicts([*cells, "def gelu(x):\n    return torch.erf(x)"])["gelu"]
+    assert verdict.mistake == "not-numpy"
+
+
+def test_a_table_cached_by_its_length_alone_fails(judge, reference):
+    cached = "kept = {}\ndef pos_enc(T, D):\n    return kept.setdefault(T, table(T, D))"
+    assert judge("pos_enc", reference("pos_enc").replace("pos_enc", "table"), cached).score < 1

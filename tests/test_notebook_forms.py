@@ -96,6 +96,16 @@ def test_script_export_with_a_bad_scratch_line(marker, make_notebook, grade):
     assert grade(script.encode(), file_name="LAB.PY").score == 18
 
 
+def test_colab_export_with_commented_magics(make_notebook, grade):
+    def exported(source):
+        if source.startswith("def softmax"):
+            return "\n".join(f"# {line}" for line in f"%%time\n{source}".split("\n"))
+        return source
+
+    cells = [*map(exported, map(text_of, filter(is_code, make_notebook()["cells"]))), "print(1 2)"]
+    assert grade("\n\n".join(cells).encode(), file_name="lab.py").score == 18
+
+
 def test_exported_cell_magic_is_unwrapped(reference, verdicts):
     cell = f"get_ipython().run_cell_magic('time', '', {reference('softmax')!r})"
     assert verdicts([cell])["softmax"].status == "passed"
@@ -181,7 +191,9 @@ def test_wrong_lab(make_notebook, grade):
 
 def test_helpers_named_like_later_tasks_do_not_change_the_lab(make_notebook, reference, grade):
     notebook = make_notebook()
-    notebook["cells"] += [code(reference(name)) for name in ("relu", "linear", "dropout")]
+    notebook["cells"] += [
+        code(reference(name)) for name in ("relu", "linear", "dropout", "block_stack")
+    ]
     assert grade(notebook).lab == "01"
 
 

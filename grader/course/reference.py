@@ -1,7 +1,7 @@
 """The reference functions, callable as they are or with some of them rewritten."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from types import CodeType
 from typing import Any
@@ -21,6 +21,15 @@ def _names_in(code: str) -> list[str]:
     return sorted(global_names(_compiled(code)))
 
 
+def _same_word(key: str, parameter: str) -> bool:
+    return key.replace("_", "") == parameter.replace("_", "")
+
+
+def _starts_alike(key: str, parameter: str) -> bool:
+    """`g` and `gamma`, or `attn_mask` and `mask`."""
+    return parameter.startswith(key) or key.startswith(parameter) or key.endswith(parameter)
+
+
 class Reference:
     """A hand-out has none of the functions, or only those of earlier labs."""
 
@@ -33,6 +42,23 @@ class Reference:
         if name not in self._functions:
             self._functions[name] = self.rewritten(name, {})
         return self._functions[name]
+
+    def call(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """As a stand-in. Keywords may be a student's own names, from a notebook that we lack."""
+        function = self.function(name)
+        code = function.__code__
+        free = [
+            each for each in code.co_varnames[len(args) : code.co_argcount] if each not in kwargs
+        ]
+        unknown = [key for key in kwargs if key not in code.co_varnames[: code.co_argcount]]
+        renamed = {}
+        for is_alike in (_same_word, _starts_alike, lambda key, parameter: True):
+            for key in unknown:
+                fitting = [each for each in free if is_alike(key.lower(), each.lower())]
+                if fitting and key not in renamed:
+                    renamed[key] = fitting[0]
+                    free.remove(fitting[0])
+        return function(*args, **{renamed.get(key, key): value for key, value in kwargs.items()})
 
     def rewritten(self, name: str, code: Mapping[str, str]) -> Callable[..., Any]:
         """`name`, in a world where the functions in `code` are written that way."""

@@ -1,5 +1,6 @@
 """Turns a failed attempt into a verdict that fits one screen."""
 
+import re
 import textwrap
 from collections.abc import Collection
 from dataclasses import replace
@@ -83,9 +84,12 @@ def _cause(attempt: Attempt, called: Collection[str]) -> tuple[str | None, str, 
 
 def explain_special(failure: Failure, verdict: Verdict, subject: Subject) -> Verdict | None:
     """Exceptions that say all there is to say about the task."""
-    cause = subject.why_undefined(failure.missing_name) if failure.kind == "NameError" else None
-    if isinstance(cause, Failure) and cause.kind == "ForeignLibrary":
-        failure = failure._replace(kind=cause.kind, text=cause.text)
+    suspects = [failure.missing_name] if failure.kind == "NameError" else []
+    if "NoneType" in failure.text and (line := subject.locate(failure)):  # after `torch = None`
+        suspects = re.findall(r"\w+", line[1])
+    for cause in map(subject.why_undefined, suspects):
+        if isinstance(cause, Failure) and cause.kind == "ForeignLibrary":
+            failure = failure._replace(kind=cause.kind, text=cause.text)
     if failure.kind in ("ForeignLibrary", "ModuleNotFoundError"):
         library = failure.text if failure.kind == "ForeignLibrary" else failure.missing_name
         summary = (

@@ -14,7 +14,7 @@ from grader.course.model import Course
 from grader.judging.subject import NOT_WRITTEN, Absence
 from grader.names import global_names
 from grader.running.calls import call_each, is_stub
-from grader.running.numpy_only import Foreign, guarded_imports, module_of, substitute
+from grader.running.numpy_only import Foreign, Ignored, guarded_imports, module_of, substitute
 from grader.running.outcome import Failure
 from grader.running.stand_ins import standing_in
 
@@ -105,7 +105,7 @@ class LiveNotebook:
         parameters = {each: self._course.functions[each].parameters for each in supplied}
 
         def serve(each: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-            return reference.function(each)(*args, **kwargs)
+            return reference.call(each, args, kwargs)
 
         with ExitStack() as stack:
             stack.enter_context(self._numpy_only(found))
@@ -123,7 +123,8 @@ class LiveNotebook:
         hidden = []
         for space, key in found:
             module = module_of(space.get(key))
-            if module and not self._is_own(module) and (stand_in := substitute(module)):
+            stand_in = module and not self._is_own(module) and substitute(module)
+            if isinstance(stand_in, Foreign | Ignored):
                 hidden.append((space, key, space[key]))
                 space[key] = stand_in
         try:

@@ -14,7 +14,9 @@ MAX_CODE_CHARACTERS = 1_000_000
 MAX_CELLS = 5_000
 
 _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
-_CELL_MARKER = re.compile(r"^(?=# In\[[ \d*]*\]|# ?%%)", re.MULTILINE)
+_CELL_MARKER = re.compile(r"^(?=# In\[[ \d*]*\]|# ?%%(?!\w))", re.MULTILINE)
+# Colab's export comments out a whole cell that starts with a cell magic.
+_COMMENTED_MAGIC = re.compile(r"^# %%(?:time|capture|prun)\b.*\n((?:#.*\n?)*)", re.MULTILINE)
 _PARAGRAPH = re.compile(r"(?<=\n\n)(?=[^\s#])")
 
 
@@ -122,6 +124,7 @@ def _unix_lines(text: str) -> str:
 def _script_cells(text: str) -> list[Cell]:
     text = _unix_lines(text)
     _refuse_conflict(text)
+    text = _COMMENTED_MAGIC.sub(lambda cell: "\n" + re.sub("(?m)^# ?", "", cell[1]), text)
     parts = _CELL_MARKER.split(text)
     if len(parts) == 1 and len(text) <= MAX_CODE_CHARACTERS and analyse_cell(text).error:
         parts = _PARAGRAPH.split(text)  # so that one bad line does not cost every task

@@ -6,14 +6,12 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from grader.reading.cells import Cell
-from grader.reading.statements import Statement, analyse_cell
+from grader.reading.statements import Effects, Statement, analyse_cell
 from grader.reading.syntax import explain_syntax_error
 from grader.results import InputError
 
 MAX_STATEMENTS = 10_000  # at the top level of cells
 
-# NumPy commands that write into their argument.
-_WRITES_IN_PLACE = re.compile(r"\.(fill_diagonal|put\w*|copyto|place|at|shuffle)\(|\bout=")
 _DEFINITION = re.compile(r"^[ \t>]*def\s+(\w+)\s*\(", re.MULTILINE)
 _ANYTHING = "*"  # bound by a statement that may define any name
 
@@ -78,36 +76,34 @@ class Program:
 
     def _changed_by(self, statement: Statement, functions: Collection[str]) -> set[str]:
         effects = statement.effects
-        names = effects.binds | effects.stores_into
-        for owner, arguments in effects.commands:
-            if not self._is_imported(owner):
-                names.add(owner)
-            elif _WRITES_IN_PLACE.search(statement.text):
-                names |= arguments
-        for callee, arguments in effects.calls:
-            if callee in ("exec", "globals"):
-                names.add(_ANYTHING)
-            elif callee not in functions:  # a demo that only warms an answer's cache is not needed
-                names |= self._changed_by_calling(callee, functions)
-                if any(helper.when_called().arguments for helper in self.definitions(callee)):
-                    names |= arguments
+        names = effects.binds | self._touched(effects).difference(functions)
+        if effects.calls & {"exec", "globals"}:
+            names.add(_ANYTHING)
+        # A demo that only warms an answer's own cache is not needed.
+        for callee in effects.calls.difference(functions):
+            names |= self._changed_by_calling(callee, functions)
         return names
+
+    def _touched(self, effects: Effects) -> set[str]:
+        """Whatever is stored into, or is handed to a call and could be changed by it."""
+        handed = (name for name in effects.calls | effects.passes if self._is_object(name))
+        return effects.stores_into.union(handed)
+
+    def _is_object(self, name: str) -> bool:
+        binders = self._binders.get(name)
+        return bool(
+            binders and binders[-1].effects.makes_object and name not in binders[-1].effects.imports
+        )
 
     def _changed_by_calling(self, callee: str, functions: Collection[str]) -> set[str]:
         if callee not in self._call_effects:
-            called = {callee, *self.reach([callee], stop_at=functions)}.difference(functions)
-            self._call_effects[callee] = {
-                name
-                for helper in called
-                for definition in self.definitions(helper)
-                for name in definition.when_called().globals
-                if not self._is_imported(name)
-            }
+            changed = self._call_effects[callee] = set[str]()
+            for helper in {callee, *self.reach([callee], stop_at=functions)}.difference(functions):
+                for definition in self.definitions(helper):
+                    if definition.defines_code:
+                        inside = definition.touched_when_called()
+                        changed |= inside.declared_global | self._touched(inside) & definition.uses
         return self._call_effects[callee]
-
-    def _is_imported(self, name: str) -> bool:
-        binders = self._binders.get(name)
-        return binders is not None and name in binders[-1].effects.imports
 
     def definitions(self, name: str) -> list[Statement]:
         return self._binders.get(name, [])

@@ -23,7 +23,7 @@ def likeliest_lab(
         helpers |= reach(own)
     latest_first = list(reversed(course.labs.values()))
     for lab in latest_first:
-        if counts[lab.id] and 3 * counts[lab.id] >= len(lab.tasks):
+        if counts[lab.id] and 2 * counts[lab.id] > len(lab.tasks):
             return lab
     likeliest = max(latest_first, key=lambda lab: counts[lab.id])
     return likeliest if counts[likeliest.id] else None

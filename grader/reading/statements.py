@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from tokenize import TokenError
 from types import CodeType
-from typing import NamedTuple
 
 from grader.names import global_names
 from grader.reading.syntax import parse_cell
@@ -28,16 +27,10 @@ class Effects:
     binds: set[str] = field(default_factory=set)
     imports: set[str] = field(default_factory=set)
     stores_into: set[str] = field(default_factory=set)  # x[i] = ... and x.a = ...
-    calls: list[tuple[str, set[str]]] = field(default_factory=list)  # callee's root, arguments
-    commands: list[tuple[str, set[str]]] = field(default_factory=list)  # calls made for effect
+    calls: set[str] = field(default_factory=set)  # f in f(...), and x in x.method(...)
+    passes: set[str] = field(default_factory=set)  # x in f(x)
     declared_global: set[str] = field(default_factory=set)
-
-
-class CallEffects(NamedTuple):
-    """What calling the function that a statement defines may change."""
-
-    globals: set[str]
-    arguments: bool
+    makes_object: bool = False  # what it binds may be changed later, unlike a plain number
 
 
 @dataclass(frozen=True)
@@ -49,8 +42,8 @@ class Statement:
     effects: Effects
     uses: frozenset[str]
     defines_code: bool  # a function, a class or a lambda
-    when_called: Callable[[], CallEffects]
-    has_import_fallback: bool
+    touched_when_called: Callable[[], Effects]
+    catches_errors: bool
 
 
 @dataclass(frozen=True)
@@ -102,27 +95,23 @@ def _statement(node: ast.stmt, file: str, lines: list[str], source: str, index: 
         uses=frozenset(_uses(node, code)),
         defines_code=any(isinstance(constant, CodeType) for constant in code.co_consts),
         # Parsed anew if ever asked for, which is rare: walking every body costs 3 ms a notebook.
-        when_called=lambda: _call_effects(source)[index],
-        has_import_fallback=isinstance(node, ast.Try) and _has_fallback(node),
+        touched_when_called=lambda: _effects_of_bodies(source)[index],
+        catches_errors=isinstance(node, ast.Try),
     )
 
 
 @lru_cache(64)
-def _call_effects(source: str) -> list[CallEffects]:
+def _effects_of_bodies(source: str) -> list[Effects]:
+    """For each statement, what the functions inside it do, however deeply they are nested."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return list(map(_changed_by_body, parse_cell(source)))
-
-
-def _changed_by_body(node: ast.stmt) -> CallEffects:
-    if not isinstance(node, ast.FunctionDef):
-        return CallEffects(set(), False)
-    inside, parameters = Effects(), {argument.arg for argument in node.args.args}
-    for child in node.body:
-        _collect(child, inside)
-    changed = inside.stores_into | {owner for owner, _ in inside.commands}
-    local = (inside.binds | parameters) - inside.declared_global
-    return CallEffects((changed | inside.declared_global) - local, bool(changed & parameters))
+        statements = parse_cell(source)
+    found = [Effects() for _ in statements]
+    for statement, effects in zip(statements, found, strict=True):
+        for node in ast.walk(statement):
+            for line in node.body if isinstance(node, ast.FunctionDef) else ():
+                _collect(line, effects)
+    return found
 
 
 def _uses(node: ast.stmt, code: CodeType) -> set[str]:
@@ -133,16 +122,6 @@ def _uses(node: ast.stmt, code: CodeType) -> set[str]:
     return names
 
 
-def _has_fallback(node: ast.Try) -> bool:
-    """Whether a handler supplies a replacement, as opposed to `torch = None` or a message."""
-    return any(
-        isinstance(part, ast.FunctionDef | ast.Import | ast.ImportFrom)
-        or (isinstance(part, ast.Assign) and not isinstance(part.value, ast.Constant))
-        for handler in node.handlers
-        for part in handler.body
-    )
-
-
 def _collect(statement: ast.AST, effects: Effects) -> None:
     """Adds what a statement does in its own scope. Bodies of functions do nothing until called."""
     waiting = [statement]
@@ -150,11 +129,14 @@ def _collect(statement: ast.AST, effects: Effects) -> None:
         match node := waiting.pop():
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 effects.binds.add(node.name)
-                effects.calls += [(_root(decorator), set()) for decorator in node.decorator_list]
+                effects.calls.update(map(_root, node.decorator_list))
+                effects.makes_object |= isinstance(node, ast.ClassDef)
                 continue
-            case (
-                ast.Lambda() | ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp()
-            ):
+            case ast.Lambda():
+                continue
+            case ast.comprehension():  # its target is its own
+                effects.makes_object = True
+                waiting += [node.iter, *node.ifs]
                 continue
             case ast.Name(name, ast.Store() | ast.Del()):
                 effects.binds.add(name)
@@ -167,15 +149,12 @@ def _collect(statement: ast.AST, effects: Effects) -> None:
             case ast.Attribute() | ast.Subscript() if not isinstance(node.ctx, ast.Load):
                 effects.stores_into.add(_root(node))
             case ast.Call():
-                effects.calls.append(_call(node))
-            case ast.Expr(ast.Call(ast.Attribute()) as call):
-                effects.commands.append(_call(call))
+                effects.calls.add(_root(node.func))
+                effects.passes.update(map(_root, [*node.args, *(k.value for k in node.keywords)]))
+                effects.makes_object = True
+            case ast.List() | ast.Dict() | ast.Set():
+                effects.makes_object = True
         waiting += ast.iter_child_nodes(node)
-
-
-def _call(node: ast.Call) -> tuple[str, set[str]]:
-    arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
-    return _root(node.func), {part.id for part in arguments if isinstance(part, ast.Name)}
 
 
 def _root(node: ast.expr) -> str:

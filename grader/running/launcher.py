@@ -95,6 +95,7 @@ class Launcher:
         environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         environment |= dict.fromkeys(_ONE_THREAD, "1")
         environment |= {"TMPDIR": self.scratch, "HOME": self.scratch, "PYTHONHASHSEED": "0"}
+        environment["PYTHONBREAKPOINT"] = "0"
         command = [sys.executable, "-s", "-c", _BOOT.format(path=path, module=module)]
         return subprocess.Popen(
             [*command, *map(str, arguments)],

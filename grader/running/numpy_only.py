@@ -2,6 +2,7 @@
 
 import builtins
 import sys
+import typing
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
@@ -13,7 +14,8 @@ _ALLOWED = sys.stdlib_module_names | {"numpy", "__main__"}
 # Drawing or showing progress computes no part of an answer, so it is skipped, not refused.
 _IGNORED = frozenset({"grader", "IPython", "ipywidgets", "matplotlib", "pylab", "seaborn", "tqdm"})
 # These only check or describe types.
-_TYPING = frozenset({"beartype", "jaxtyping", "typeguard", "typing_extensions"})
+_TYPING = frozenset({"beartype", "jaxtyping", "typeguard"})
+_IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 
 
 class ForeignLibrary(BaseException):
@@ -55,7 +57,7 @@ class Ignored:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        return (lambda *bounds, **_: Ignored(range(*bounds))) if name == "trange" else self
+        return {"trange": _trange, "subplots": _subplots}.get(name, self)
 
     def __call__(self, first: Any = None, *args: Any, **kwargs: Any) -> Any:
         if callable(first):
@@ -63,8 +65,7 @@ class Ignored:
         return Ignored(first if hasattr(first, "__iter__") else None)
 
     def __iter__(self) -> Iterator[Any]:
-        # Two items, for `figure, axes = plt.subplots()`.
-        return iter((self, self) if self._items is None else self._items)
+        return iter((self,) if self._items is None else self._items)
 
     def __getitem__(self, index: Any) -> "Ignored":
         return self
@@ -76,11 +77,22 @@ class Ignored:
         return None
 
 
-def substitute(module: str) -> Foreign | Ignored | None:
+def _trange(*bounds: int, **options: Any) -> Ignored:
+    return Ignored(range(*bounds))
+
+
+def _subplots(nrows: int = 1, ncols: int = 1, **options: Any) -> tuple[Ignored, Ignored]:
+    rows = [Ignored([Ignored()] * ncols)] * nrows
+    return Ignored(), rows[0] if nrows == 1 else Ignored(rows)
+
+
+def substitute(module: str) -> Any:
     """What an answer gets in place of `module`; None if it may have the real one."""
     library = module.partition(".")[0]
     if library in _ALLOWED:
         return None
+    if library == "typing_extensions":
+        return typing
     return Ignored() if library in _IGNORED or library in _TYPING else Foreign(library)
 
 
@@ -95,13 +107,16 @@ def module_of(value: Any) -> str | None:
 
 
 @contextmanager
-def guarded_imports(owner: str, refuse: Callable[[], bool] = lambda: False) -> Iterator[None]:
+def guarded_imports(
+    owner: str, refuses: Callable[[str], bool] = lambda module: False
+) -> Iterator[None]:
     """Import statements in the module named `owner` get substitutes for other libraries."""
     real_import = builtins.__import__
 
     def guarded(name: str, globals: Any = None, *args: Any, **kwargs: Any) -> Any:
         if globals and globals.get("__name__") == owner and (stand_in := substitute(name)):
-            if refuse():
+            has_fallback = not _IMPORT_ERRORS.isdisjoint(sys._getframe(1).f_code.co_names)
+            if isinstance(stand_in, Foreign) and (refuses(name) or has_fallback):
                 raise ModuleNotFoundError(f"No module named {name!r}", name=name)
             return stand_in
         return real_import(name, globals, *args, **kwargs)

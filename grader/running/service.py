@@ -3,25 +3,21 @@
 import signal
 import sys
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from grader.running.calls import kind_of, quietly
 from grader.running.limits import Limits
+from grader.running.stand_ins import Serve
 from grader.wire import Opaque, leaves, pack, pack_result
 
 
 class Service:
     """Serves the functions in `allowed` for the length of one `with` block."""
 
-    def __init__(
-        self,
-        reference: Callable[[str], Callable[..., Any]],
-        allowed: Collection[str],
-        limits: Limits,
-    ) -> None:
-        self._reference, self._allowed, self._limits = reference, allowed, limits
+    def __init__(self, call: Serve, allowed: Collection[str], limits: Limits) -> None:
+        self._call, self._allowed, self._limits = call, allowed, limits
         self._guards: ExitStack | None = None
         self._is_computing = False
 
@@ -35,7 +31,6 @@ class Service:
     def answer(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> bytes:
         if name not in self._allowed:
             return pack([None, ["NameError", f"name {name[:80]!r} is not defined"]])
-        function = self._reference(name)
         if self._guards is None:  # most tasks never ask, and need not pay for guards
             self._guards = ExitStack()
             self._guards.enter_context(quietly())
@@ -46,7 +41,7 @@ class Service:
             for leaf in leaves([args, kwargs]):
                 if isinstance(leaf, Opaque):
                     raise TypeError(f"{name} cannot take {leaf.what}")
-            return pack_result([function(*args, **kwargs), None], [args, kwargs])
+            return pack_result([self._call(name, args, kwargs), None], [args, kwargs])
         except Exception as error:
             return pack([None, [kind_of(error), str(error)[:400]]])
         finally:

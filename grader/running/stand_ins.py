@@ -15,11 +15,23 @@ class StandIn:
     def __init__(self, name: str, serve: Serve) -> None:
         self.__name__ = name
         self.serve = serve
-        self.renamed: dict[str, str] = {}  # the student's parameter names, to the contract's
+        self._renamed: dict[str, str] = {}  # the student's parameter names, to the contract's
+        self._extras: dict[str, Any] = {}  # parameters that the contract lacks, with defaults
+
+    def take_place_of(self, original: Any, contract: Sequence[str]) -> None:
+        with suppress(TypeError, ValueError):
+            own = list(inspect.signature(original).parameters.values())
+            pairs = zip(own, contract, strict=False)
+            self._renamed = {it.name: theirs for it, theirs in pairs if it.name not in contract}
+            self._extras = {it.name: it.default for it in own[len(contract) :]}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        kwargs = {self.renamed.get(key, key): value for key, value in kwargs.items()}
-        return self.serve(self.__name__, args, kwargs)
+        passed = {
+            self._renamed.get(key, key): value
+            for key, value in kwargs.items()
+            if key not in self._extras or (value == self._extras[key]) is not True
+        }
+        return self.serve(self.__name__, args, passed)
 
 
 def _redirect(*args: Any, _attnlab_stand_in: Any, **kwargs: Any) -> Any:
@@ -37,10 +49,7 @@ def standing_in(
         for name, contract in parameters.items():
             stand_in = namespace[name] = StandIn(name, serve)
             original: Any = originals.get(name)
-            with suppress(TypeError, ValueError):
-                own = inspect.signature(original).parameters
-                pairs = zip(own, contract, strict=False)
-                stand_in.renamed = {mine: theirs for mine, theirs in pairs if mine not in contract}
+            stand_in.take_place_of(original, contract)
             # Swapping the code also reaches copies, as in ACTIVATIONS = {"gelu": gelu}.
             is_plain = isinstance(original, FunctionType) and not original.__closure__
             if is_plain and original.__name__ == name:

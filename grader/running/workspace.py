@@ -13,7 +13,7 @@ class Step(NamedTuple):
 
     code: bytes
     binds: list[str]
-    has_import_fallback: bool
+    catches_errors: bool
 
 
 def run_notebook(
@@ -23,8 +23,15 @@ def run_notebook(
     before_step: Callable[[], None] = lambda: None,
 ) -> dict[str, Any]:
     """Runs on past errors, and notes in `failures` which names each one left undefined."""
-    namespace = {"__name__": "__main__", "display": Ignored(), **earlier}
-    with guarded_imports("__main__", refuse=lambda: step.has_import_fallback):
+    namespace = {"__name__": "__main__", "display": Ignored(), "get_ipython": Ignored(), **earlier}
+
+    def refuses(module: str) -> bool:
+        """Inside a `try`, another library is simply not installed, so that a fallback runs."""
+        if step.catches_errors:
+            failures.update(dict.fromkeys(step.binds, ["ForeignLibrary", module, "", 0, "", ""]))
+        return step.catches_errors
+
+    with guarded_imports("__main__", refuses):
         for step in steps:
             before_step()
             try:

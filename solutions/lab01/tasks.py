@@ -126,7 +126,12 @@ def pos_enc_checks(rng: Rng) -> Checks:
     side = 2 * int(rng.integers(3, 6))
     return {
         "small tables": [Case(3, 4), Case(side, side, note=_SAME_SIZES)],
-        "other sizes": [Case(1, 14), Case(int(rng.integers(30, 60)), 2 * int(rng.integers(6, 9)))],
+        # These repeat a length and a width, so that a table kept from an earlier call shows.
+        "other sizes": [
+            Case(1, 4),
+            Case(3, 14),
+            Case(int(rng.integers(30, 60)), 2 * int(rng.integers(6, 9))),
+        ],
     }
 
 
