@@ -10,12 +10,12 @@ from grader.reading.program import Program
 from grader.reading.statements import Statement
 from grader.running.channel import Channel
 from grader.running.launcher import Launcher
-from grader.running.limits import Stopped
+from grader.running.limits import GraderFault, Stopped
 from grader.running.outcome import Failure
 from grader.running.service import Service
 from grader.running.workspace import Step
 
-# After this many statements have hung or crashed, only definitions and imports are still run.
+# After this many statements have hung or crashed, only plain ones are run; after one more, none.
 _MAX_DROPPED = 3
 _RETURN = re.compile(r"(^|:)[ \t]*return\b|=\s*lambda", re.MULTILINE)
 
@@ -53,25 +53,25 @@ class SubmittedNotebook:
                 self._states, self._failures = self._request(command, self._earlier, _read_load)
             except Stopped as stopped:
                 if stops:  # announcing each statement takes time, so the first try does not
-                    self._drop(self._channel.steps_begun - 1, stopped, stops >= _MAX_DROPPED)
+                    self._drop(self._channel.steps_begun - 1, stopped, stops)
                 stops += 1
         return self._channel
 
-    def _drop(self, position: int, stopped: Stopped, all_calls: bool) -> None:
+    def _drop(self, position: int, stopped: Stopped, stops: int) -> None:
         """Goes on without the statement that was running, as after interrupting a kernel."""
         statements = [each for needed in self._needed for each in needed]
         if not statements:
-            raise stopped
+            raise GraderFault(f"an empty notebook {stopped}")
         culprit = statements[max(0, min(position, len(statements) - 1))]
-        self._stopped.update(dict.fromkeys(culprit.effects.binds, stopped))
-        self._needed = [
-            [
-                each
-                for each in needed
-                if each is not culprit and (not all_calls or _only_defines(each))
-            ]
-            for needed in self._needed
-        ]
+
+        def is_kept(each: Statement) -> bool:
+            is_safe = stops < _MAX_DROPPED or (each.is_plain and stops == _MAX_DROPPED)
+            return is_safe and each is not culprit
+
+        for each in statements:
+            if not is_kept(each):
+                self._stopped.update(dict.fromkeys(each.effects.binds, stopped))
+        self._needed = [list(filter(is_kept, needed)) for needed in self._needed]
 
     def _request(self, command: list[Any], served: Collection[str], read: Any) -> Any:
         assert self._channel
@@ -163,10 +163,6 @@ class SubmittedNotebook:
         if stopped := self._stopped.get(name):
             return f"The statement that defines `{name}` {stopped}"
         return self._failures.get(name)
-
-
-def _only_defines(statement: Statement) -> bool:
-    return statement.defines_code or not statement.uses
 
 
 def _read_load(content: Any) -> tuple[dict[str, str], dict[str, Failure]]:

@@ -15,6 +15,7 @@ import numpy as np
 MAX_MESSAGE_BYTES = 32 * 2**20
 
 _ARRAY, _RNG, _PROBE, _OPAQUE, _ARGUMENT = range(5)
+_MAX_ITEMS = 500_000  # in all lists and dicts together
 _TUPLE = "\0tuple"
 _PROBES = "grader.probes."
 _LENGTH = struct.Struct("<I")
@@ -35,9 +36,27 @@ def pack(value: Any, encode: Callable[[Any], Any] | None = None) -> bytes:
 
 
 def unpack(data: bytes, decode: Callable[[int, bytes], Any] | None = None) -> Any:
-    return msgpack.unpackb(
-        data, ext_hook=decode or _decode, object_hook=_restore_tuple, strict_map_key=False
-    )
+    hooks: dict[str, Any] = {"ext_hook": decode or _decode, "object_hook": _restore_tuple}
+    if len(data) > _MAX_ITEMS:  # one byte can become an empty list, which takes sixty
+        hooks |= _counting_hooks()
+    return msgpack.unpackb(data, strict_map_key=False, **hooks)
+
+
+def _counting_hooks() -> dict[str, Any]:
+    items = 0
+
+    def counted(container: Any) -> Any:
+        nonlocal items
+        if (items := items + len(container) + 1) > _MAX_ITEMS:
+            raise ValueError("too many items")
+        return _restore_tuple(container) if isinstance(container, dict) else container
+
+    return {
+        "list_hook": counted,
+        "object_hook": counted,
+        "max_array_len": _MAX_ITEMS,
+        "max_map_len": _MAX_ITEMS,
+    }
 
 
 def pack_result(value: Any, arguments: Any) -> bytes:

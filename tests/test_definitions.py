@@ -138,3 +138,10 @@ def test_a_hanging_statement_that_an_answer_needs_costs_only_that_answer(verdict
     found = verdicts([OTHER_TASK, "while True:\n    C = 1", GELU.format("C")])
     assert found["embed"].status == "passed"
     assert "time limit" in found["gelu"].message
+
+
+def test_many_crashing_statements_are_not_tried_one_by_one(verdicts):
+    crashes = ["import os", *["C = os._exit(1)"] * 2000]
+    found = verdicts([OTHER_TASK, *crashes, GELU.format("C")])
+    assert found["embed"].status == "passed"
+    assert "ended its own process" in found["gelu"].message

@@ -261,3 +261,7 @@ def test_an_optional_import_that_is_used_gets_the_same_message(verdicts):
 def test_a_table_cached_by_its_length_alone_fails(judge, reference):
     cached = "kept = {}\ndef pos_enc(T, D):\n    return kept.setdefault(T, table(T, D))"
     assert judge("pos_enc", reference("pos_enc").replace("pos_enc", "table"), cached).score < 1
+
+
+def test_a_result_that_cannot_be_measured_is_wrong_and_no_fault_of_ours(judge, altered):
+    assert judge("add_norm", altered("add_norm", "return r > 0")).score == 0

@@ -55,3 +55,9 @@ def test_damaged_outcome_is_still_well_formed():
         assert isinstance(outcome.printed, str)
         assert outcome.failure is None or isinstance(outcome.failure.text, str)
     assert 0 < unreadable < 500
+
+
+def test_a_vast_nesting_of_empty_lists_is_refused():
+    with pytest.raises(ValueError, match="too many items"):
+        unpack(pack([[[]] * 1000] * 1000))
+    assert unpack(pack((np.ones(100_000),)))[0].size == 100_000

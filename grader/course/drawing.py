@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from grader.authoring import Case, Mistake, Task
-from grader.course.key import KeyCase, KnownMistake, Lazy, TaskKey, form_of, observe
+from grader.course.key import KeyCase, KnownMistake, Lazy, Misshapen, TaskKey, form_of, observe
 from grader.course.model import FunctionInfo
 from grader.course.reference import Reference
 from grader.course.source import Source
@@ -50,6 +50,8 @@ def draw_key(course: Material, name: str, seed: int) -> TaskKey:
         def value(index: int) -> Any:
             if failure := results[index].failure:
                 raise GraderFault(f"the reference of {name} raised {failure.kind}: {failure.text}")
+            if isinstance(results[index].value, Misshapen):
+                raise GraderFault(f"the reference of {name} cannot be measured")
             stated = drawn[index][1].expect
             return results[index].value | stated if stated else results[index].value
 

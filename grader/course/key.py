@@ -59,7 +59,7 @@ class TaskKey:
 
 @dataclass(frozen=True)
 class Misshapen:
-    """A result that could not be measured, since it does not have the reference's form."""
+    """A result that could not be measured, since it is not of the reference's form."""
 
     value: Any
 
@@ -84,8 +84,13 @@ def observe(case: KeyCase, outcome: Outcome) -> Outcome:
     if case.form is not None and form_of(value) != case.form:
         return outcome._replace(value=Misshapen(value) if case.measure else value)
     if case.measure:
-        with np.errstate(all="ignore"):
-            return outcome._replace(value=dict(case.measure(value, *arguments(case))))
+        try:
+            with np.errstate(all="ignore"):
+                return outcome._replace(value=dict(case.measure(value, *arguments(case))))
+        except (ArithmeticError, LookupError, TypeError, ValueError):  # bools for floats, say
+            if case.form is None:
+                raise
+            return outcome._replace(value=Misshapen(value))
     assert case.ignore is not None
     if isinstance(value, np.ndarray):
         return outcome._replace(value=np.where(case.ignore, 0, value))

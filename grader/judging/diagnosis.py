@@ -106,11 +106,7 @@ def explain_special(failure: Failure, verdict: Verdict, subject: Subject) -> Ver
             detail=detail,
             checks={},
         )
-    if (
-        failure.kind == "NotImplementedError"
-        and not verdict.score
-        and failure.function == verdict.name
-    ):
+    if failure.kind == "NotImplementedError" and not verdict.score:
         summary = "Not finished: it still reaches `raise NotImplementedError`."
         return replace(
             verdict, status="todo", summary=summary, detail=show_line(failure, subject), checks={}

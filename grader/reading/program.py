@@ -131,7 +131,7 @@ class Program:
     def syntax_error_around(self, name: str) -> tuple[str, str] | None:
         """What and where the error is in a cell that would have defined `name`."""
         word = re.escape(name)
-        binding = re.compile(rf"(def|class|import|as)\s+{word}\b|^[ \t]*{word}\s*=", re.MULTILINE)
+        binding = re.compile(rf"\b(def|class|import|as)\s+{word}\b|^[ \t]*{word}\s*=", re.MULTILINE)
         for cell, parsed in reversed(self._parsed):
             if parsed.error and binding.search(cell.source):
                 line = parsed.error.lineno or 1

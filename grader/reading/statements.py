@@ -18,6 +18,7 @@ from grader.reading.syntax import parse_cell
 
 # Annotations are never evaluated, so a type from a missing library costs nothing.
 _FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+_PLAIN = (ast.FunctionDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
 
 
 @dataclass
@@ -44,6 +45,7 @@ class Statement:
     defines_code: bool  # a function, a class or a lambda
     touched_when_called: Callable[[], Effects]
     catches_errors: bool
+    is_plain: bool  # a def, an import or an assignment without calls: over at once
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ def _statement(node: ast.stmt, file: str, lines: list[str], source: str, index: 
         defines_code=any(isinstance(constant, CodeType) for constant in code.co_consts),
         # Parsed anew if ever asked for, which is rare: walking every body costs 3 ms a notebook.
         touched_when_called=lambda: _effects_of_bodies(source)[index],
+        is_plain=isinstance(node, _PLAIN) and not effects.calls,
         catches_errors=isinstance(node, ast.Try),
     )
 

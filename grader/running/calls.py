@@ -6,7 +6,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -107,7 +107,10 @@ def describe_failure(error: BaseException, owner: str) -> list[Any]:
             if frame.f_globals is notebook:  # an earlier lab's function was only handed bad input
                 file, line, function = frame.f_code.co_filename, number, frame.f_code.co_name
     missing = error.name if isinstance(error, NameError | ModuleNotFoundError) else ""
-    return [kind_of(error), str(error)[:400], file, line or 0, function, missing or ""]
+    text = ""
+    with suppress(Exception):  # the student's own __str__ may raise
+        text = str(error)[:400]
+    return [kind_of(error), text, file, line or 0, function, missing or ""]
 
 
 def is_stub(function: Any) -> bool:

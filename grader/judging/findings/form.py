@@ -51,6 +51,10 @@ def wrong_structure(attempt: Attempt) -> Finding | None:
         return None
     miss, difference, name = found
     got, want = difference.got, difference.want
+    if isinstance(got, Misshapen) and form_of(got.value) == miss.case.form:
+        return Finding(
+            "wrong-type", "The result has the right shape but the wrong kind of values.", miss
+        )
     if isinstance(got, Misshapen):
         message = _form_mismatch(form_of(got.value), miss.case.form, "The result")
         is_shape = isinstance(got.value, np.ndarray) and isinstance(miss.case.form, tuple)
