@@ -214,6 +214,15 @@ def test_canvas_upload_changes_only_the_assignments_cells(separator, encoding, w
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "grade"),
+    [("s7_01_block", "50"), ("01_block - S7", "50"), ("lab-1-s7", "50"), ("s7_s8_lab01", "")],
+)
+def test_a_labs_name_beside_a_login_is_passed_over(name, grade, write):
+    gradebook = read_gradebook(write(saved(CANVAS)), "01", None, "utf-8")
+    assert read(fill_in(gradebook, {Student(name): scored(20)}).text)[-1][5] == grade
+
+
 def test_the_shortest_canvas_gradebook_takes_unscaled_scores(write):
     path = write("\ufeffStudent,ID,Section,Attention\nA,1,x,\n")
     upload = fill_in(

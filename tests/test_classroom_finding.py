@@ -94,6 +94,8 @@ LAYOUTS = """
     {student_1}/xx.ipynb | {submission_1234}/xx.ipynb | {V00123456}/xx.ipynb
     section A/{aa}.ipynb | sectionB/{bb}/01_block.ipynb
     monday/{aa}/01_block.ipynb | monday/{bb}/01_block.ipynb | friday/{cc}/01_block.ipynb
+    Monday/{aa}.ipynb | Monday/{bb}.ipynb | {Friday}/01_block.ipynb
+    {aa}.ipynb | {bb}.ipynb | resubmissions/{aa}.ipynb | extensions/{cc}.ipynb
     a/{s1}.ipynb | a/{s2}.ipynb | b/{s3}.ipynb
     {s1}.ipynb | {s2}/01_block.ipynb | late/{s3}.ipynb
     {01}/01_block.ipynb | {02}/xx.ipynb
@@ -121,6 +123,7 @@ def test_platform_downloads_are_named_by_id(hand_in, found):
         "é_b_LATE_103_9003_lab_1_2_x.ipynb": ("é_b_103", "103", True),
         "छात्र_104_9004_lab.ipynb-2.txt": ("छात्र_104", "104", False),
         "LATE_anon_aB3x9_9005_lab.ipynb": ("anon_aB3x9", "anon_aB3x9", True),
+        "studenttest_106_9007_lab (1).ipynb": ("studenttest_106", "106", False),
         "studentc_105_text.html": ("studentc_105", "105", False),
         "Student A_7_assignsubmission_file/01_block.ipynb": ("Student A_7", "7", False),
         "Student A_8_assignsubmission_file_/x/01_block.ipynb": ("Student A_8", "8", False),
@@ -142,6 +145,12 @@ def test_clutter_is_passed_over_and_other_files_are_listed(hand_in, course):
     submissions, strays = name_submissions(entries, course)
     assert [each.student.name for each in submissions] == ["s1", "s2"]
     assert strays == ["x/roster.xlsx"]
+
+
+def test_a_hand_outs_solutions_are_not_the_students_work(hand_in, found):
+    own = ["s1/week2/02_encoder.ipynb", "s2/01_block.ipynb"]
+    given = [f"{folder}/reference-solutions/01_block.ipynb" for folder in ("s1/week2", "s2")]
+    assert list(found(hand_in(dict.fromkeys([*own, *given], b"{}")))) == own
 
 
 def test_a_student_with_nothing_to_grade_still_has_a_row(hand_in, found):

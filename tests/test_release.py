@@ -212,7 +212,7 @@ def test_earlier_solutions_come_only_on_request(course, tmp_path, is_asked):
     options = ["--solutions-through", "01"] if is_asked else []
     handout = released(tmp_path / "handout", "--lab", "02", *options)
     assert given_away(course, handout) == set(course.labs["01"].tasks if is_asked else [])
-    assert (handout / "worked/01_block.ipynb").exists() == is_asked
+    assert (handout / "reference-solutions/01_block.ipynb").exists() == is_asked
     assert [path.name for path in handout.glob("*.ipynb")] == ["02_encoder.ipynb"]
     shown = python(unpacked(handout), "-c", USE_LAB_01, cwd=handout).stdout
     assert f"has attention: {is_asked}" in shown

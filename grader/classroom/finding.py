@@ -24,6 +24,8 @@ MAX_DEPTH = 20
 MAX_PATH_CHARACTERS = 1_000
 # A zip's notebooks, scripts and zips may unpack to this much plus so many times its own size.
 UNPACKED_BYTES, UNPACKED_RATIO = 200 * 2**20, 100
+# Where a hand-out keeps solutions. Students hand in whole folders, and these are not their work.
+SOLUTIONS_FOLDER = "reference-solutions"
 
 # upload: always gets a row. extra: may be the work (a .py export) or only lie beside it.
 Kind: TypeAlias = Literal["upload", "extra", "other"]
@@ -37,7 +39,7 @@ _ENDING = re.compile(
     re.IGNORECASE,
 )
 _CLUTTER = re.compile(
-    r"__MACOSX|__pycache__|site-packages|node_modules|Thumbs\.db|desktop\.ini"
+    rf"{SOLUTIONS_FOLDER}|__MACOSX|__pycache__|site-packages|node_modules|Thumbs\.db|desktop\.ini"
     r"|\.[_~].*|\.(?!.*\.ipynb$).*"
 )
 _ESCAPING = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")

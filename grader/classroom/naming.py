@@ -22,7 +22,8 @@ _COMMON_WORDS = """
     lab hw homework assignment exercise week project notebook attnlab submission upload download
     class course student all late export work solution answer my final draft old new backup copy of
     v version try attempt first second untitled main src code data image feedback file content
-    part test task
+    part test task resubmission resubmitted regrade extension morning afternoon evening
+    monday tuesday wednesday thursday friday
 """
 _SECTION = r"(?:section|sec|tutorial|cohort)(?:[\W_]*[a-z])?"
 _NUMBERED_PERSON = re.compile(r"\d{5}|(student|submission)[\W_]*\d")
@@ -175,23 +176,29 @@ class _Namer:
         """A name such as `final_1_2_x` only looks like Canvas's, so the other files have a say."""
         found, ids_by_folder = {}, defaultdict(set)
         is_outside_folders = set()
+        doubtful = {}  # named with common words, as Canvas's own "studenttest" is
         for entry, student in named:
             for depth, part in enumerate(entry.parts):
-                match = _CANVAS.fullmatch(part)
-                name = (match and match["name"]) or ""
-                if match and not self._is_common(name):
-                    label = f"{name}_{match['id']}" if name else match["id"]
-                    owner = Student(label, "Canvas", match["id"])
-                    found[entry] = Submission(owner, entry, bool(match["late"]))
-                    ids_by_folder[entry.parts[:depth]].add(match["id"])
-                    if student in (None, self._student(part)) or match["late"]:
-                        is_outside_folders.add(entry)
-                    break
+                if not (match := _CANVAS.fullmatch(part)):
+                    continue
+                name = match["name"] or ""
+                label = f"{name}_{match['id']}" if name else match["id"]
+                upload = Submission(
+                    Student(label, "Canvas", match["id"]), entry, bool(match["late"])
+                )
+                if self._is_common(name):
+                    doubtful[upload] = entry.parts[:depth]
+                    continue
+                found[entry] = upload
+                ids_by_folder[entry.parts[:depth]].add(match["id"])
+                if student in (None, self._student(part)) or match["late"]:
+                    is_outside_folders.add(entry)
+                break
         names, ids = ({getattr(it.student, key) for it in found.values()} for key in ("name", "id"))
         if len(names) >= 2 * len(ids):  # the number is a year or a course, not a person
             return {}
-        if any(len(ids) > 1 for ids in ids_by_folder.values()):
-            return found
+        if downloads := {folder for folder, ids in ids_by_folder.items() if len(ids) > 1}:
+            return found | {it.entry: it for it, folder in doubtful.items() if folder in downloads}
         return {entry: found[entry] for entry in is_outside_folders}
 
 

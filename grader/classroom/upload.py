@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from grader.classroom.finding import stem
 from grader.classroom.naming import Student, as_typed
 from grader.classroom.platforms import Enrolled, Gradebook
 from grader.classroom.review import Note
 from grader.classroom.rows import Row
 from grader.classroom.tables import csv_text, plain
 from grader.classroom.typed import BYTE_ORDER_MARK
+from grader.course.installed import load_course
 from grader.display import points
 
 
@@ -70,9 +72,11 @@ def _match(
             by_login[login].append(enrolled)
     rows_by_line: dict[int, list[Row]] = defaultdict(list)
     notes = []
+    lab_name = _lab_name()
     for student, rows in students.items():
         if student.id is None:
-            found = by_login[as_typed(student.name)]
+            name = as_typed(student.name)
+            found = by_login[name] or by_login[as_typed(lab_name.sub("", name))]
         else:
             found = by_id[student.id] if student.platform == gradebook.platform else []
             found = [it for it in found if student.platform != "Moodle" or _is_same(student, it)]
@@ -83,6 +87,13 @@ def _match(
             text = f"Matches {'several rows' if found else 'no row'} of the gradebook."
             notes.append(Note(student.name, text, rows[0].feedback))
     return rows_by_line, notes
+
+
+def _lab_name() -> re.Pattern[str]:
+    """What stands before or after the login in `lab1-s017` or `s017_01_block`."""
+    notebooks = (re.escape(stem(lab.notebook)) for lab in load_course().labs.values())
+    name = "|".join([*notebooks, r"lab[ _-]?\d{1,2}"])
+    return re.compile(rf"^(?:{name})[ _-]+|[ _-]+(?:{name})$")
 
 
 def _is_same(student: Student, enrolled: Enrolled) -> bool:

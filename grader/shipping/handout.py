@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from tqdm import tqdm
 
 from grader.author.build import notebook_text
+from grader.classroom.finding import SOLUTIONS_FOLDER
 from grader.course.authored import AuthoredCourse
 from grader.course.drawing import PRACTICE_SEED
 from grader.course.installed import STORED_KEY, load_course
@@ -34,10 +35,19 @@ def handout_files(
     package = {path.relative_to(ENGINE.parent).as_posix(): data for path, data in added.items()}
     wheel = make_wheel({**package_files(ENGINE), **package}, "handout")
     earlier = [lab for lab in course.labs.values() if lab.id < labs[-1].id and lab not in labs]
-    worked = {f"worked/{lab.notebook}": notebook_text(course, lab, True).encode() for lab in solved}
+    worked = {
+        f"{SOLUTIONS_FOLDER}/{lab.notebook}": notebook_text(course, lab, True).encode()
+        for lab in solved
+    }
     editor = [each for each in requirements() if each.startswith(EDITOR)]
     texts = rendered(
-        "handout", labs=labs, earlier=earlier, solved=solved, wheel=wheel, editor=editor
+        "handout",
+        labs=labs,
+        earlier=earlier,
+        solved=solved,
+        solutions_folder=SOLUTIONS_FOLDER,
+        wheel=wheel,
+        editor=editor,
     )
     return {**stubs, **worked, **texts, wheel.file_name: wheel.data}
 
