@@ -74,10 +74,11 @@ def multi_head_attention(
     query: (B, Tq, D).
     key, value: (B, Tk, D) each. They may differ from each other, and Tk from Tq.
     params: {"Wq", "bq", "Wk", "bk", "Wv", "bv", "Wo", "bo"}; each W is (D, D), each b (D,).
-    n_heads: h, which divides D. Heads are split, and scores (which may be large) are scaled, as
-        in lab 01.
+    n_heads: h, which divides D. Heads are split, and scores are scaled, as in lab 01.
     mask: None, or bool, int or float, broadcastable to (B, h, Tq, Tk); 1 keeps, 0 hides.
     Returns (Y, A): the output (B, Tq, D) and the attention weights (B, h, Tq, Tk).
+
+    All that lab 01's `attention` promises about hidden keys and large scores holds here too.
     """
     Q = split_heads(linear(query, params["Wq"], params["bq"]), n_heads)  # (B, h, Tq, Dh)
     K = split_heads(linear(key, params["Wk"], params["bk"]), n_heads)  # (B, h, Tk, Dh)

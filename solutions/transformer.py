@@ -201,8 +201,8 @@ def transformer_forward(
     tgt: (B, T_tgt) ints, the decoder's input just as it is: do not shift it.
     params: laid out as by `init_transformer`.
     n_heads: for every attention.
-    pad_id: marks padding on both sides, anywhere in a row. The source's padding mask serves the
-        encoder and cross-attention; `decoder_mask` serves the decoder's self-attention.
+    pad_id: marks padding on both sides, anywhere in a row but first. The source's padding mask
+        serves the encoder and cross-attention; `decoder_mask` serves the decoder's self-attention.
     p, rng: for the two embeddings, the encoder and the decoder. There is no other dropout.
     Returns logits (B, T_tgt, tgt_vocab), with no softmax. Those at padded positions are not graded.
     """
@@ -230,7 +230,8 @@ def greedy_decode(
 
     src: (T,) ints, one sentence with no batch axis. It may hold padding.
     params, n_heads, pad_id: as in `transformer_forward`.
-    bos_id, eos_id: the ids that begin and end a target sentence.
+    bos_id, eos_id: the ids that begin and end a target sentence. Only EOS and `max_len` end it:
+        any other id that is chosen, even `bos_id` or `pad_id`, is kept like a word.
     max_len: the most tokens to generate, 1 or more. EOS counts; BOS does not.
     Returns the generated ids as a list of ints, without BOS. It ends with EOS if that came, and
     otherwise holds `max_len` ids.

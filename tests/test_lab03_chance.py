@@ -1,6 +1,7 @@
 """The grading of random functions in labs 02 and 03: its bounds hold, and no site escapes it."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -31,8 +32,8 @@ def sites_of(name, depth=2):
     }.get(name, ["only"])
 
 
-def cases_of(course, name, measure):
-    cases = [case for _, case in draw_cases(course.task(name), 1) if case.measure is measure]
+def cases_of(course, name, *measures):
+    cases = [case for _, case in draw_cases(course.task(name), 1) if case.measure in measures]
     assert cases
     return cases
 
@@ -58,7 +59,7 @@ def first_outputs(function, case, drops):
 def test_every_result_is_likely_enough_and_stands_apart(course, monkeypatch, name, rate):
     monkeypatch.setattr(dropout_cases, "RATES", (rate,))
     function, calls = course.reference.function(name), len(sites_of(name))
-    for case in cases_of(course, name, dropping.few_results):
+    for case in cases_of(course, name, dropping.few_results, dropping.few_fresh_results):
         p = case.args[-2]
         singly = first_outputs(function, case, np.eye(calls + 1, calls))
         live = np.flatnonzero(singly[:-1] != singly[-1])
@@ -72,13 +73,23 @@ def test_every_result_is_likely_enough_and_stands_apart(course, monkeypatch, nam
         assert chances[-1] == pytest.approx(case.expect[dropping.SHARE_HIGHEST])
         drawn = dropping.few_results(dropping.on_copies(function, *case.args))
         assert drawn[dropping.RESULT_COUNT] == len(values) <= dropping.MOST_LISTED
+        if case.measure is dropping.few_fresh_results:
+            assert chances[-1] >= chance.rarest_seen(dropping.COPIES // 2)
+            paired = np.sort(2 * chances[:-1] * chances[-1])[::-1]
+            # Too few partners means that at least this many of the results are all absent.
+            absent = (len(paired) + 1) // 2
+            assert paired[-absent:].sum() >= chance.rarest_seen(dropping.COPIES // 2)
 
 
 @pytest.mark.parametrize("name", WITH_DROPOUT)
-def test_two_features_at_two_positions_give_16_results(course, name):
-    [case] = cases_of(course, name, dropping.many_results)
-    y = dropping.on_copies(course.reference.function(name), *case.args)
-    assert len(np.unique(y.round(3), axis=0)) == 16
+def test_independent_draws_give_enough_results(course, monkeypatch, name):
+    copies, most = dropping.COPIES, dropping.MOST_IF_SHARED
+    monkeypatch.setattr(dropping, "COPIES", 5000)
+    for case in cases_of(course, name, dropping.many_results):
+        y = dropping.on_copies(course.reference.function(name), *case.args)
+        shares = np.sort(np.unique(y.round(3), axis=0, return_counts=True)[1]) / len(y)
+        assert len(shares) >= 16
+        assert math.comb(len(shares), most) * shares[-most:].sum() ** copies < chance.RISK
 
 
 def test_margins_keep_a_fair_coin_within_the_risk():
@@ -95,11 +106,14 @@ FAULTS = {
     "at another rate": lambda x, p, rng: x * (rng.random(x.shape) >= 0.8 * p) / (1 - 0.8 * p),
     "twice": lambda x, p, rng: x * (rng.random((2, *x.shape)) >= p).all(0) / (1 - p) ** 2,
     "inverted": lambda x, p, rng: x * (rng.random(x.shape) < p) / (1 - p),
+    "fixed seed": lambda x, p, rng: x * (np.random.default_rng(0).random(x.shape) >= p) / (1 - p),
+    "shared by positions": lambda x, p, rng: x * (rng.random(x[:, :1].shape) >= p) / (1 - p),
+    "shared by features": lambda x, p, rng: x * (rng.random(x[..., :1].shape) >= p) / (1 - p),
 }
 
 
-def judged_with(course, name, site, fault):
-    """The verdict on the reference with one of its dropouts replaced."""
+def judged_with(course, name, faulty, fault):
+    """The verdict on the reference with its dropouts at the `faulty` sites replaced."""
     body = "return x if rng is None else rng(x, p)"
     function = course.reference.rewritten(
         name, {"dropout": course.source("dropout").rewritten(body)}
@@ -114,7 +128,7 @@ def judged_with(course, name, site, fault):
         sites = iter(sites_of(name, depth))
 
         def drop(x, p):
-            chosen = fault if next(sites) == site and p else course.reference.function("dropout")
+            chosen = fault if next(sites) in faulty and p else course.reference.function("dropout")
             return chosen(x, p, rng)
 
         return function(*fixed, drop)
@@ -122,14 +136,39 @@ def judged_with(course, name, site, fault):
     return judge_wrapped(course, 1, name, answer)
 
 
+def faults_probed(name, site):
+    """Stacks and the model, whose layers are checked by themselves, get fewer cases."""
+    if name not in ("encoder", "decoder", "transformer_forward") or site in ("source", "target"):
+        return list(FAULTS)
+    kinds = ["missing", "shared by the batch", "at another rate", "twice"]
+    return kinds if name == "transformer_forward" else [*kinds, "inverted", "fixed seed"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", WITH_DROPOUT)
 def test_a_fault_at_any_one_site_is_caught(course, name):
-    assert judged_with(course, name, None, None).status == "passed"
-    for site, kind in itertools.product(sites_of(name), FAULTS):
-        verdict = judged_with(course, name, site, FAULTS[kind])
-        failed = [check for check, passed in verdict.checks.items() if not passed]
-        assert (verdict.status, failed) == ("failed", ["dropout"]), f"{site}: {kind}"
+    """A site is one line of an answer, so in a stack it is faulty at every depth."""
+    assert judged_with(course, name, [], None).status == "passed"
+    for site in sites_of(name, depth=1):
+        faulty = [site, site.replace("0", "1")]
+        for kind in faults_probed(name, site):
+            verdict = judged_with(course, name, faulty, FAULTS[kind])
+            failed = [check for check, passed in verdict.checks.items() if not passed]
+            assert (verdict.status, failed) == ("failed", ["dropout"]), f"{site}: {kind}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["encoder", "decoder", "transformer_forward"])
+def test_a_layer_without_dropout_is_caught_at_any_depth(course, name):
+    for layer in {site.rpartition(" ")[0] for site in sites_of(name)} - {""}:
+        faulty = [site for site in sites_of(name) if site.startswith(layer)]
+        assert judged_with(course, name, faulty, FAULTS["missing"]).status == "failed", layer
+
+
+@pytest.mark.parametrize("name", WITH_DROPOUT)
+def test_few_enough_items_for_an_answer_that_loops_over_the_batch(course, name):
+    batched = dropping.few_results, dropping.few_fresh_results, dropping.many_results
+    assert len(cases_of(course, name, *batched)) * dropping.COPIES <= 2000
 
 
 def _matrices(params):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from grader.author.answers import judge_code, map_arrays
-from solutions import samples, transformer
+from grader.course.drawing import draw_cases
+from solutions import block, encoder, samples, transformer
 from solutions.lab03 import decoding_cases as decoding
 
 
@@ -57,6 +58,17 @@ def test_the_decoding_model_is_never_near_a_tie(sentence):
     assert decoding.PAD not in ids and decoding.NEVER not in ids
 
 
+@pytest.mark.parametrize("role", ["bos", "pad"])
+def test_a_generated_bos_or_pad_changes_no_choice(role):
+    model, src = decoding.decoding_model(), np.array(decoding.SENTENCE)
+    said = transformer.greedy_decode(src, model, decoding.HEADS, decoding.BOS, decoding.NEVER, 3)
+    bos, pad = (said[2], decoding.PAD) if role == "bos" else (decoding.BOS, said[1])
+    tgt = np.array([[bos, *said[:-1]]])
+    logits = transformer.transformer_forward(src[None], tgt, model, decoding.HEADS, pad)[0]
+    assert list(logits.argmax(axis=-1)) == said
+    assert np.diff(np.sort(logits))[:, -1].min() > 0.02
+
+
 @pytest.mark.parametrize(
     "slip",
     ["encoder-unmasked", "cross-attention-unmasked", "future-visible", "gelu-model"],
@@ -69,3 +81,31 @@ def test_decoding_exposes_a_forward_pass_written_inline(course, slip):
     ]
     code = "\n".join(parts).replace("transformer_forward", "my_forward")
     assert judge_code(course, 1, "greedy_decode", code).status == "failed"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("multi_head_attention", "encoder_layer", "encoder", "block_stack"),
+        *("decoder_layer", "decoder", "transformer_forward", "greedy_decode"),
+    ],
+)
+def test_no_case_asks_more_of_attention_than_lab_01_promises(monkeypatch, course, name):
+    attention, calls = block.attention, []
+
+    def watched(Q, K, V, mask=None):
+        scores = Q @ K.swapaxes(2, 3) / np.sqrt(Q.shape[-1])
+        calls.append(mask)
+        assert np.abs(scores).max() < 1600  # well inside 2,000, so that other seeds are too
+        assert mask is None or mask.any(axis=-1).all()
+        if name == "block_stack":
+            assert mask is None or (mask.ndim, mask.shape[1]) == (4, 1)
+        return attention(Q, K, V, mask)
+
+    for module in (block, encoder):
+        monkeypatch.setattr(module, "attention", watched)
+    function = getattr(encoder, name, None) or getattr(transformer, name)
+    for _, case in draw_cases(course.task(name), 1):
+        if not case.call:
+            function(*case.args)
+    assert calls

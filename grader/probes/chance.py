@@ -7,7 +7,6 @@ thousand such events, so by the union bound a right answer fails it less than on
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from copy import deepcopy
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -70,7 +69,7 @@ def rarest_seen(draws: int) -> float:
 
 
 def repeatedly(function: Callable[..., Any], calls: int, *args: Any) -> list[Any]:
-    return [function(*map(_copied, args)) for _ in range(calls)]
+    return [function(*map(copied, args)) for _ in range(calls)]
 
 
 def three_draws(function: Callable[..., Any], *args: Any) -> list[list[Any]]:
@@ -120,12 +119,16 @@ def effect_of_training(results: list[list[float]], *args: Any) -> dict[str, bool
 
 def _numbers(function: Callable[..., Any], *args: Any) -> list[Any]:
     """All the numbers of a result. Other cases judge its layout."""
-    return _flat(function(*map(_copied, args)))
+    return _flat(function(*map(copied, args)))
 
 
-def _copied(argument: Any) -> Any:
+def copied(argument: Any) -> Any:
     """A function that changes its arguments must not upset its own next call."""
-    return argument if isinstance(argument, np.random.Generator) else deepcopy(argument)
+    if isinstance(argument, dict):
+        return {key: copied(part) for key, part in argument.items()}
+    if isinstance(argument, list):
+        return [copied(part) for part in argument]
+    return argument.copy() if isinstance(argument, np.ndarray) else argument
 
 
 def _flat(value: Any) -> list[Any]:

@@ -15,7 +15,8 @@ from grader.arrays import Array, Params, Rng
 from grader.authoring import Case
 from grader.probes import chance, dropping
 
-RATES = (0.27, 0.28, 0.29)  # none is a rate that someone would hard-code
+RATES = (0.22, 0.23, 0.24)  # none is a rate that someone would hard-code
+EVEN_RATE = 0.45  # makes even the rarest result of several dropouts likely enough to turn up
 ENCODER, DECODER = ("attn", "ffn"), ("self_attn", "cross_attn", "ffn")
 SUBLAYER_NAMES = {
     "attn": "attention",
@@ -59,21 +60,6 @@ def layer(sublayers: Sequence[str], pushes: Mapping[str, float] | None = None) -
     return params
 
 
-def isolated_stacks(sublayers: Sequence[str]) -> list[tuple[str, list[Params]]]:
-    """Stacks of two layers that between them isolate every dropout, two at a time."""
-    stacks = [
-        (
-            f"each layer's {SUBLAYER_NAMES[name]}",
-            [layer(sublayers, {name: 0.3}), layer(sublayers, {name: 0.6})],
-        )
-        for name in sublayers[:-1]
-    ]
-    for live, word in enumerate(["first", "second"]):
-        layers = [layer(sublayers, {"ffn": 0.4 * (at == live)}) for at in range(2)]
-        stacks.append((f"the {word} layer's feed-forward network", layers))
-    return stacks
-
-
 def site_case(rng: Rng, *args: Any, where: str, draws: int, p: float | None = None) -> Case:
     """`args` end before p. `draws` is how many elements must be kept for the highest result."""
     p = p or RATES[rng.integers(len(RATES))]
@@ -84,11 +70,42 @@ def site_case(rng: Rng, *args: Any, where: str, draws: int, p: float | None = No
         note=f"{dropping.COPIES} copies of this item, whose result is its first output; the "
         f"weights leave nothing to drop except in {where}",
         atol=1e-3,
-        call=dropping.on_copies,
-        measure=dropping.few_results,
+        call=dropping.on_copies_in_two_calls,
+        measure=dropping.few_fresh_results,
         within={dropping.SHARE_HIGHEST: chance.margin(dropping.COPIES)},
         expect={dropping.SHARE_HIGHEST: (1 - p) ** draws},
     )
+
+
+def two_sites_case(rng: Rng, *args: Any, where: str, draws: int = 2) -> Case:
+    """For two sublayers, whose masks must differ. Its results are too many to pair across calls."""
+    case = site_case(rng, *args, where=where, draws=draws, p=EVEN_RATE)
+    case.call, case.measure = dropping.on_copies, dropping.few_results
+    return case
+
+
+def in_both_layers(sublayers: Sequence[str], name: str) -> list[Params]:
+    return [layer(sublayers, {name: 0.3}), layer(sublayers, {name: 0.6})]
+
+
+def stack_site_cases(rng: Rng, sublayers: Sequence[str], arguments: Any) -> list[Case]:
+    """Short stacks that between them isolate every dropout, one or two at a time."""
+    cases = [
+        two_sites_case(
+            rng,
+            *arguments(item(), in_both_layers(sublayers, name)),
+            where=f"each layer's {SUBLAYER_NAMES[name]}",
+        )
+        for name in sublayers[:-1]
+    ]
+    for name in sublayers[:-1]:
+        args = arguments(item(), [layer(sublayers, {name: 0.4})])
+        cases.append(site_case(rng, *args, where=f"the {SUBLAYER_NAMES[name]}", draws=1))
+    for live, word in enumerate(["first", "second"]):
+        layers = [layer(sublayers, {"ffn": 0.4 * (at == live)}) for at in range(2)]
+        where = f"the {word} layer's feed-forward network"
+        cases.append(site_case(rng, *arguments(item(), layers), where=where, draws=2))
+    return cases
 
 
 def layer_site_cases(rng: Rng, sublayers: Sequence[str], arguments: Any) -> list[Case]:
@@ -99,29 +116,52 @@ def layer_site_cases(rng: Rng, sublayers: Sequence[str], arguments: Any) -> list
             *arguments(item(), layer(sublayers, {name: 0.4})),
             where=f"the {SUBLAYER_NAMES[name]}",
             draws=2 if name == "ffn" else 1,
+            p=p,
         )
-        for name in sublayers
+        for name, p in [*((name, None) for name in sublayers), (sublayers[0], 0.8)]
     ]
     both_ends = layer(sublayers, {sublayers[0]: 0.3, "ffn": 0.9})
     both_ends["ffn"]["W2"][:] = 0
     where = "the first and the last Add & Norm, whose masks must be independent"
-    return [*cases, site_case(rng, *arguments(item(), both_ends), where=where, draws=2)]
+    return [*cases, two_sites_case(rng, *arguments(item(), both_ends), where=where)]
 
 
-def two_feature_layer(sublayers: Sequence[str]) -> Params:
+def two_feature_layer(sublayers: Sequence[str], name: str) -> Params:
     params = layer(sublayers)
-    params[sublayers[0]]["bo"][[0, 3]] = 0.6, 0.9
+    params[name]["b2" if name == "ffn" else "bo"][[0, 3]] = 0.6, 0.9
     return params
 
 
-def independence_case(rng: Rng, *args: Any) -> Case:
-    """For a model in which dropout reaches two features at each of two positions.
+def independence_case(rng: Rng, *args: Any, where: str, p: float = EVEN_RATE) -> Case:
+    """For a model in which one dropout reaches two features at each of two positions."""
+    note = (
+        f"{dropping.COPIES} copies of this item; dropout reaches two features at two "
+        f"positions of {where}"
+    )
+    probe, measure = dropping.on_copies, dropping.many_results
+    return Case(*args, p, rng, note=note, call=probe, measure=measure)
 
-    At p = 0.45 no eight of the 16 results hold more than 0.64 of the probability, so there are
-    more than eight except with probability C(16, 8) 0.64^400.
-    """
-    note = f"{dropping.COPIES} copies of this item; dropout reaches two features at two positions"
-    return Case(*args, 0.45, rng, note=note, call=dropping.on_copies, measure=dropping.many_results)
+
+def layer_independence_cases(rng: Rng, sublayers: Sequence[str], arguments: Any) -> list[Case]:
+    """One for each dropout of a layer. `arguments` is as in `layer_site_cases`."""
+    cases = [
+        independence_case(
+            rng,
+            *arguments(item(2), two_feature_layer(sublayers, name)),
+            where=f"the {SUBLAYER_NAMES[name]}'s output",
+        )
+        for name in sublayers
+    ]
+    # Both units feed one feature, so the Add & Norm's own mask cannot stand in for theirs.
+    two_units = layer(sublayers)
+    two_units["ffn"]["W2"][:, 0] = 0.4, 0.9
+    args = arguments(item(2), two_units)
+    return [*cases, independence_case(rng, *args, where="the hidden layer", p=0.3)]
+
+
+def stack_independence_case(rng: Rng, sublayers: Sequence[str], arguments: Any) -> Case:
+    args = arguments(item(2), [two_feature_layer(sublayers, sublayers[0])])
+    return independence_case(rng, *args, where=f"the {SUBLAYER_NAMES[sublayers[0]]}'s output")
 
 
 def nothing_to_drop_case(rng: Rng, *args: Any) -> Case:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from grader.arrays import Array, Params, Rng
+from solutions import samples
 
 FAINT = 0.003  # its square is about LayerNorm's eps
 FAINT_NOTE = "the values are so small that LayerNorm's eps matters"
@@ -48,5 +49,18 @@ def faint(params: Any) -> Any:
 
 
 def loud(attention: Params) -> Params:
-    """A large key bias shifts each row of scores, and leaves the right weights as they were."""
-    return attention | {"bq": np.abs(attention["bq"]) + 1, "bk": attention["bk"] + 270}
+    """A large key bias shifts each row of scores, and leaves the right weights as they were.
+
+    In heads of width 4 the scores are about 1,000, well within the 2,000 that `attention` promises.
+    """
+    queries = {"Wq": 0.3 * attention["Wq"], "bq": np.full_like(attention["bq"], 2)}
+    return attention | queries | {"bk": attention["bk"] + 250}
+
+
+def leading_hidden_key(rng: Rng) -> list[Any]:
+    """Arguments of `multi_head_attention` whose hidden key scores from 200 to 300."""
+    plain = {"Wq": np.eye(4), "Wk": np.eye(4), "bq": np.zeros(4), "bk": np.zeros(4)}
+    query, key = rng.uniform(1, 1.5, (1, 2, 4)).round(1), vectors(rng, 1, 3, 4)
+    key[0, 1] = 100
+    mask = np.array([[[[True, False, True]]]])
+    return [query, key, vectors(rng, 1, 3, 4), samples.attention_params(rng, 4) | plain, 1, mask]

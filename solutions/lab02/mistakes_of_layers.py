@@ -1,7 +1,7 @@
 """Wrong answers to the encoder layer and the stacks. The decoder's share many of them."""
 
 from grader.authoring import Mistake
-from solutions.lab02.mistakes_of_sublayers import DEFAULT_RATE
+from solutions.lab02.mistakes_of_sublayers import DEFAULT_GELU, DEFAULT_RATE
 
 
 def no_dropout_in(*norms: str) -> dict[str, str]:
@@ -14,6 +14,7 @@ def of_any_layer(norms: list[str], attention_outputs: list[str]) -> list[Mistake
     ffn_input = f"positionwise_ffn(x{len(norms) - 1},"
     return [
         DEFAULT_RATE,
+        DEFAULT_GELU,
         Mistake(
             "activation-not-passed",
             "The feed-forward network ignores `activation`. Pass it on.",
@@ -106,7 +107,7 @@ def of_any_layer(norms: list[str], attention_outputs: list[str]) -> list[Mistake
             "A sublayer's input is added twice. `add_norm` adds it already.",
             *(
                 {f"add_norm({x}, {out},": f"add_norm({x}, {x} + {out}," for x, out in pairs}
-                for pairs in _each_and_all(["x", "x1", "x2"], [*attention_outputs, "fed"])[-1:]
+                for pairs in _each_and_all(["x", "x1", "x2"], [*attention_outputs, "fed"])
             ),
         ),
     ]
@@ -174,6 +175,7 @@ def of_any_stack(listed: str, returned: str) -> list[Mistake]:
 def of_any_post_ln_stack() -> list[Mistake]:
     return [
         DEFAULT_RATE,
+        DEFAULT_GELU,
         Mistake(
             "activation-not-passed-on",
             "The layers ignore `activation`. Pass it on.",

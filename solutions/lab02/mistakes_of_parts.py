@@ -271,6 +271,11 @@ EMBED_WITH_POSITIONS = [
         {f" * {_ROOT}": "", _TABLE: f"({_TABLE} * {_ROOT})"},
     ),
     Mistake(
+        "id-zero-blanked",
+        "The token with id 0 gets a vector of zeros. No id is special here: masks see to padding.",
+        {"embed(tokens, E)": "embed(tokens, E) * (tokens != 0)[..., None]"},
+    ),
+    Mistake(
         "no-positions",
         "The position table is never added, so word order is lost.",
         {f"+ {_TABLE}": f"+ 0 * {_TABLE}"},
@@ -309,6 +314,6 @@ EMBED_WITH_POSITIONS = [
     Mistake(
         "table-too-short",
         "The position table has a fixed length, too short for a long sentence. Build it for `T`.",
-        *({_TABLE: f"pos_enc({rows}, D)[:T]"} for rows in (100, 512, 1000, 1024, 2048)),
+        *({_TABLE: f"pos_enc({rows}, D)[:T]"} for rows in (100, 512, 1000, 1024, 2048, 4096)),
     ),
 ]

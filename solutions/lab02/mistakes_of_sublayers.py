@@ -80,15 +80,31 @@ MULTI_HEAD_ATTENTION = [
         {"V, mask)": "V)"},
     ),
     Mistake(
+        "one-mask-for-all-heads",
+        "Every head gets the first head's mask. Here each head may have its own.",
+        {"V, mask)": "V, mask if np.ndim(mask) < 4 else mask[:, :1])"},
+        {"V, mask)": "V, None if mask is None else mask[:, :1])"},
+    ),
+    Mistake(
+        "axis-added-to-mask",
+        "It adds axes to the mask, which then lines up with the wrong ones. The mask broadcasts to "
+        "the scores as it is.",
+        {"V, mask)": "V, None if mask is None else mask[:, None])"},
+        {"V, mask)": "V, mask[:, None, None] if np.ndim(mask) == 2 else mask)"},
+    ),
+    Mistake(
         "one-length-assumed",
         "The keys and values are reshaped with the queries' length. `Tk` may differ from `Tq`.",
-        {
-            f'split_heads(linear({name}, params["W{name[0]}"], {_BIAS(name[0])}), n_heads)': (
-                f"linear({name}, params['W{name[0]}'], {_BIAS(name[0])})"
-                ".reshape(*query.shape[:2], n_heads, query.shape[2] // n_heads).swapaxes(1, 2)"
-            )
-            for name in ("key", "value")
-        },
+        *(
+            {
+                f'split_heads(linear({name}, params["W{name[0]}"], {_BIAS(name[0])}), n_heads)': (
+                    f"linear({name}, params['W{name[0]}'], {_BIAS(name[0])})"
+                    f".reshape(*query.shape[:2], n_heads, {width}).swapaxes(1, 2)"
+                )
+                for name in ("key", "value")
+            }
+            for width in ("query.shape[2] // n_heads", "-1")
+        ),
     ),
     Mistake(
         "one-head",
@@ -116,6 +132,11 @@ DEFAULT_RATE = Mistake(
     "default-rate",
     "It drops elements when `p` is left out. The default of `p` is 0.",
     {"p=0.0": "p=0.1"},
+)
+DEFAULT_GELU = Mistake(
+    "default-gelu",
+    'With no `activation` given it uses GELU. The default is "relu".',
+    {'activation="relu"': 'activation="gelu"'},
 )
 
 _FIRST, _DROPPED = 'linear(x, params["W1"], params["b1"])', "dropout(hidden, p, rng)"
@@ -148,11 +169,7 @@ POSITIONWISE_FFN = [
         'It uses GELU for "relu" and ReLU for "gelu".',
         {_CHOICE: 'gelu if activation == "relu" else relu'},
     ),
-    Mistake(
-        "default-gelu",
-        'With no `activation` given it uses GELU. The default is "relu".',
-        {'activation="relu"': 'activation="gelu"'},
-    ),
+    DEFAULT_GELU,
     Mistake(
         "activation-called",
         "It calls `activation`, which is a string. Use it to choose between the two functions.",
@@ -261,8 +278,11 @@ ADD_NORM = [
     ),
     Mistake(
         "other-eps",
-        "The norm's eps is not the default of 1e-5, or is missing.",
-        *({'["beta"])': f'["beta"], {eps})'} for eps in ("1e-6", "0")),
+        "The norm's eps is missing, or is not the default of 1e-5 inside the root.",
+        *({'["beta"])': f'["beta"], {eps})'} for eps in ("1e-6", "1e-8", "0")),
+        f"z = {_SUM}\n"
+        "z = (z - z.mean(-1, keepdims=True)) / (z.std(-1, keepdims=True) + 1e-5)\n"
+        'return z * params["gamma"] + params["beta"]',
     ),
     Mistake(
         "no-sublayer-dropout",

@@ -177,6 +177,8 @@ def multi_head_attention_checks(rng: Rng) -> Checks:
             Case(*args(2, 5, 6, 12, 3), inputs.scattered(rng, 2, 1, 5, 6).astype(int)),
             Case(*args(3, 3, 3, 6, 3), inputs.scattered(rng, 3, 3, 3, 3).astype(float)),
             Case(*args(2, 4, 4, 4, 1), np.tri(4, dtype=bool)[None, None]),
+            Case(*args(3, 3, 4, 4, 2), inputs.scattered(rng, 3, 4), note="the mask has two axes"),
+            Case(*inputs.leading_hidden_key(rng), note="the hidden key scores far above the rest"),
         ],
     }
 
@@ -212,7 +214,9 @@ def positionwise_ffn_checks(rng: Rng) -> Checks:
             site("relu"),
             site("gelu"),
             site("relu", 0.8),
-            sites.independence_case(rng, sites.item(2), two_units, "gelu"),
+            sites.independence_case(
+                rng, sites.item(2), two_units, "gelu", where="the hidden layer"
+            ),
             *sites.switch_cases(rng, *args(2, 4, 4, 16), "gelu"),
         ],
     }
@@ -249,7 +253,9 @@ def add_norm_checks(rng: Rng) -> Checks:
         "dropout": [
             site(),
             site(0.8),
-            sites.independence_case(rng, sites.item(2), two_features, sites.plain_norm()),
+            sites.independence_case(
+                rng, sites.item(2), two_features, sites.plain_norm(), where="sublayer_out"
+            ),
             *sites.switch_cases(rng, *args(2, 4, 8)),
         ],
     }
@@ -294,9 +300,7 @@ def encoder_layer_checks(rng: Rng) -> Checks:
         ],
         "dropout": [
             *sites.layer_site_cases(rng, sites.ENCODER, with_gelu),
-            sites.independence_case(
-                rng, *with_gelu(sites.item(2), sites.two_feature_layer(sites.ENCODER))
-            ),
+            *sites.layer_independence_cases(rng, sites.ENCODER, with_gelu),
             sites.nothing_to_drop_case(rng, *with_gelu(x[..., :4], sites.layer(sites.ENCODER))),
             *sites.switch_cases(rng, *args(2, 4, 8, 2, 6), None, "relu"),
         ],
@@ -337,13 +341,8 @@ def encoder_checks(rng: Rng) -> Checks:
             Case(*args(2, 2, 6, 2, 5, 1), inputs.scattered(rng, 2, 2, 2, 2).astype(float)),
         ],
         "dropout": [
-            *(
-                sites.site_case(rng, *with_gelu(sites.item(), stack), where=where, draws=2)
-                for where, stack in sites.isolated_stacks(sites.ENCODER)
-            ),
-            sites.independence_case(
-                rng, *with_gelu(sites.item(2), [sites.two_feature_layer(sites.ENCODER)])
-            ),
+            *sites.stack_site_cases(rng, sites.ENCODER, with_gelu),
+            sites.stack_independence_case(rng, sites.ENCODER, with_gelu),
             sites.nothing_to_drop_case(rng, *with_gelu(x[..., :4], [sites.layer(sites.ENCODER)])),
             *sites.switch_cases(rng, *args(2, 4, 8, 2, 6, 1), None, "relu"),
         ],
@@ -375,6 +374,6 @@ def block_stack_checks(rng: Rng) -> Checks:
         "masks": [
             Case(*args(2, 3, 6, 2, 6, 2), inputs.padding(rng, 2, 3)),
             Case(*args(2, 4, 6, 3, 5, 2), inputs.scattered(rng, 2, 1, 4, 4).astype(int)),
-            Case(*args(2, 2, 6, 2, 5, 1), inputs.scattered(rng, 2, 1, 2, 2).astype(float)),
+            Case(*args(2, 2, 6, 2, 5, 1), np.tri(2)[None, None]),
         ],
     }

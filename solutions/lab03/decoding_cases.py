@@ -40,9 +40,17 @@ def decoding_checks(rng: Rng) -> Checks:
     other_pad = names.copy()
     other_pad[[PAD, said[0]]] = names[[said[0], PAD]]
 
-    def case(src: Any, eos: int, max_len: int, note: str, names: Any = names) -> Case:
-        args = [names[list(src)], _renamed(model, names), HEADS, int(names[BOS]), int(names[eos])]
-        pad_id = [int(names[PAD])] if names[PAD] else []
+    def case(
+        src: Any,
+        eos: int,
+        max_len: int,
+        note: str,
+        names: Any = names,
+        bos: int = BOS,
+        pad: int = PAD,
+    ) -> Case:
+        args = [names[list(src)], _renamed(model, names), HEADS, int(names[bos]), int(names[eos])]
+        pad_id = [int(names[pad])] if names[pad] else []
         return Case(*args, max_len, *pad_id, note=note)
 
     return {
@@ -52,6 +60,9 @@ def decoding_checks(rng: Rng) -> Checks:
             case(SENTENCE, said[2], 2, "EOS would come one step too late"),
             case(SENTENCE, said[1], 2, "EOS comes at the last step allowed"),
             case(SHORT, NEVER, 3, "the result is longer than the source"),
+            case(
+                SENTENCE, NEVER, 3, "the model generates BOS, which counts like any id", bos=said[2]
+            ),
         ],
         "stops at EOS": [
             case(SENTENCE, said[0], 3, "EOS comes first"),
@@ -60,6 +71,13 @@ def decoding_checks(rng: Rng) -> Checks:
         "padding": [
             case(PADDED, NEVER, STEPS, "the source is padded"),
             case(PADDED, NEVER, 3, "pad_id is not 0, so 0 is an ordinary word", other_pad),
+            case(
+                SENTENCE,
+                NEVER,
+                3,
+                "the model generates pad_id, which counts like any id",
+                pad=said[1],
+            ),
         ],
     }
 

@@ -12,10 +12,11 @@ from solutions.lab02.dropout_cases import (
     ENCODER,
     VECTOR,
     D,
+    in_both_layers,
     independence_case,
-    isolated_stacks,
     layer,
     site_case,
+    two_sites_case,
 )
 
 # Dropout would reach any embedding but 0, so a side's first norm sees one sublayer's output alone.
@@ -24,8 +25,11 @@ _FAINT = 0.002
 
 
 def model_site_cases(rng: Rng) -> list[Case]:
+    """Few of them are two layers deep: each copy is a whole forward pass for a batch loop."""
+
     def case(params: Params, where: str, draws: int) -> Case:
-        return site_case(rng, *_arguments(params, 1), where=where, draws=draws)
+        build = site_case if len(params["encoder"]) == 1 else two_sites_case
+        return build(rng, *_arguments(params, 1), where=where, draws=draws)
 
     def reading(depth: int) -> list[Params]:
         """The encoder's dropout shows only through a cross-attention, which has one more."""
@@ -37,18 +41,25 @@ def model_site_cases(rng: Rng) -> list[Case]:
     target["tgt_embed"][1, 0] += _FAINT / 2
     two_features = _model([layer(ENCODER)], [layer(DECODER)])
     two_features["tgt_embed"][1:, [0, 3]] += _FAINT / 2, _FAINT / 3
-    cases = [
+    two_in_source = _model([layer(ENCODER)], reading(1))
+    two_in_source["src_embed"][1:, [0, 3]] += _FAINT * np.array([[0.5, 0.3], [0.2, 0.7]])
+    source_ids, _, *rest = _arguments(two_in_source, 2)
+    encoder_ffn = _model([layer(ENCODER, {"ffn": 0.4})], reading(1))
+    decoder_ffn = _model([layer(ENCODER)], [layer(DECODER, {"ffn": 0.4})])
+    deep_encoder = _model(in_both_layers(ENCODER, "attn"), reading(2))
+    deep_decoder = _model([layer(ENCODER), layer(ENCODER)], in_both_layers(DECODER, "self_attn"))
+    return [
         case(target, "the target's embedding", 1),
         case(source, "the source's embedding, and cross-attention", 2),
-        independence_case(rng, *_arguments(two_features, 2)),
+        independence_case(rng, *_arguments(two_features, 2), where="the target's embedding"),
+        independence_case(
+            rng, source_ids, source_ids[:, :1], *rest, where="the source's embedding"
+        ),
+        case(encoder_ffn, "the encoder's feed-forward network, and cross-attention", 3),
+        case(decoder_ffn, "the decoder's feed-forward network", 2),
+        case(deep_encoder, "each encoder layer's attention, and one cross-attention", 3),
+        case(deep_decoder, "each decoder layer's self-attention", 2),
     ]
-    for where, stack in isolated_stacks(ENCODER):
-        where += " in the encoder, and one cross-attention"
-        cases.append(case(_model(stack, reading(2)), where, 3))
-    for where, stack in isolated_stacks(DECODER):
-        silent = [layer(ENCODER), layer(ENCODER)]
-        cases.append(case(_model(silent, stack), f"{where} in the decoder", 2))
-    return cases
 
 
 def _arguments(params: Params, T: int) -> list[Any]:

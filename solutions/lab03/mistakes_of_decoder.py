@@ -182,6 +182,11 @@ DECODER_LAYER = [
         _masks("memory_mask", "memory_mask"),
     ),
     Mistake(
+        "self-mask-as-fallback",
+        "With no `memory_mask`, cross-attention gets `self_mask`. None should hide nothing.",
+        _masks("self_mask", "self_mask if memory_mask is None else memory_mask"),
+    ),
+    Mistake(
         "self-mask-ignored",
         "`self_mask` has no effect, so a position can see the future.",
         _masks("None", "memory_mask"),
@@ -294,6 +299,19 @@ DECODER = [
             for masks in ("self_mask, None", "None, memory_mask", "None, None")
         ),
         {_MASKS: "self_mask, self_mask, activation"},
+    ),
+    Mistake(
+        "masks-in-first-layer-only",
+        "A mask reaches only the first layer. Every layer needs both.",
+        *(
+            {"append(A_cross)": f"append(A_cross)\n        {masks} = None"}
+            for masks in ("self_mask", "memory_mask", "self_mask = memory_mask")
+        ),
+    ),
+    Mistake(
+        "stack-makes-causal-mask",
+        "It makes a causal mask of its own. The stack hides only what `self_mask` hides.",
+        {_MASKS: f"causal_mask(x.shape[1]) if self_mask is None else {_MASKS}"},
     ),
     Mistake(
         "memory-overwritten",

@@ -159,8 +159,16 @@ TRANSFORMER_FORWARD = [
     ),
     Mistake(
         "target-shifted",
-        "The target loses its last token. `tgt` is already the decoder's input, so use all of it.",
+        "The target is cut or shifted. `tgt` is already the decoder's input, so use it as it is.",
         {"    src_mask =": "    tgt = tgt[:, :-1]\n    src_mask ="},
+        {"    src_mask =": "    tgt = np.roll(tgt, 1, axis=1)\n    src_mask ="},
+    ),
+    Mistake(
+        "stack-result-not-unpacked",
+        "The encoder and the decoder return attention weights too, and a whole result is handed "
+        "on. Only its first part should be.",
+        {"memory, _ =": "memory ="},
+        {"y, _, _ =": "y ="},
     ),
     Mistake(
         "norm-after-stack",
@@ -170,10 +178,11 @@ TRANSFORMER_FORWARD = [
     ),
     Mistake(
         "gelu-model",
-        'The layers use GELU. This model uses ReLU, so check what reaches `activation`: "relu" '
-        "comes before `p` and `rng`.",
+        "The encoder or the decoder uses GELU. This model uses ReLU, so check what reaches "
+        '`activation`: "relu" comes before `p` and `rng`.',
         {'"relu"': '"gelu"'},
         {'"relu", p': "p"},
+        *({end: end.replace('"relu", ', "")} for end in (_ENCODER_END, _DECODER_END)),
     ),
     Mistake(
         "no-dropout-in-model",
@@ -240,6 +249,20 @@ GREEDY_DECODE = [
         "eos-not-returned",
         "EOS is left out. When it comes, it is the result's last id.",
         {_RESULT: "return [each for each in ids[1:] if each != eos_id]"},
+    ),
+    Mistake(
+        "ids-filtered-out",
+        "A generated id is left out because it equals `bos_id` or `pad_id`. Only the BOS at the "
+        "front is removed.",
+        *(
+            {_RESULT: f"return [each for each in ids[1:] if each not in [{ids}]]"}
+            for ids in ("bos_id", "pad_id", "bos_id, pad_id")
+        ),
+    ),
+    Mistake(
+        "stops-at-padding",
+        "It stops when the model generates `pad_id`. Only EOS and `max_len` end a sentence.",
+        {_STOP: "ids[-1] in (eos_id, pad_id)"},
     ),
     Mistake(
         "last-token-cut",

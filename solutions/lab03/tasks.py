@@ -40,11 +40,12 @@ def mask_checks(rng: Rng) -> Checks:
             Case(sentences(rng, "w_w")),
             Case(sentences(rng, "0_1w w28_", pad_id=pad_id), pad_id, note="0 is an ordinary word"),
             Case(sentences(rng, "w w w w w", vocab=50)),
+            Case(sentences(rng, "__ww _www"), note="padding comes first"),
         ],
     }
 
 
-@lab.task(
+lab.task(
     transformer.token_padding_mask,
     points=1,
     minutes=4,
@@ -54,11 +55,7 @@ def mask_checks(rng: Rng) -> Checks:
         "One comparison gives a `(B, T)` array that is True for real words. Then insert two axes "
         "of size 1 between its two.",
     ],
-)
-def token_padding_mask_checks(rng: Rng) -> Checks:
-    checks = dict(mask_checks(rng))
-    left = Case(sentences(rng, "__ww _www"), note="padding comes first")
-    return checks | {"any pad_id, anywhere": [*checks["any pad_id, anywhere"], left]}
+)(mask_checks)
 
 
 lab.task(
@@ -156,9 +153,7 @@ def decoder_layer_checks(rng: Rng) -> Checks:
         ],
         "dropout": [
             *sites.layer_site_cases(rng, sites.DECODER, with_gelu),
-            sites.independence_case(
-                rng, *with_gelu(sites.item(2), sites.two_feature_layer(sites.DECODER))
-            ),
+            *sites.layer_independence_cases(rng, sites.DECODER, with_gelu),
             sites.nothing_to_drop_case(rng, *with_gelu(x[..., :4], sites.layer(sites.DECODER))),
             *sites.switch_cases(rng, *args(2, 4, 3, 8, 2, 6), None, None, "relu"),
         ],
@@ -196,13 +191,8 @@ def decoder_checks(rng: Rng) -> Checks:
             Case(*args(2, 3, 4, 6, 2, 5, 1), *both_masks(rng, 2, 3, 4, float)),
         ],
         "dropout": [
-            *(
-                sites.site_case(rng, *with_gelu(sites.item(), stack), where=where, draws=2)
-                for where, stack in sites.isolated_stacks(sites.DECODER)
-            ),
-            sites.independence_case(
-                rng, *with_gelu(sites.item(2), [sites.two_feature_layer(sites.DECODER)])
-            ),
+            *sites.stack_site_cases(rng, sites.DECODER, with_gelu),
+            sites.stack_independence_case(rng, sites.DECODER, with_gelu),
             sites.nothing_to_drop_case(rng, *with_gelu(x[..., :4], [sites.layer(sites.DECODER)])),
             *sites.switch_cases(rng, *args(2, 4, 3, 8, 2, 6, 1), None, None, "relu"),
         ],
