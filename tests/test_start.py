@@ -6,6 +6,7 @@ import time
 import urllib.request
 from pathlib import Path
 
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -96,6 +97,7 @@ def test_jupyterlab_opens_the_first_lab_with_this_python(begun, tmp_path):
         with direct.open(f"{info['url']}api/kernelspecs?token={info['token']}") as reply:
             kernel = json.load(reply)["kernelspecs"]["python3"]["spec"]["argv"][0]
         assert "lab/tree/01_block.ipynb" in page.read_text()
+        assert Path(psutil.Process(server.pid).cwd()) == begun.resolve()
     finally:
         server.terminate()
         server.wait()

@@ -46,6 +46,7 @@ def _open_in_jupyterlab(notebook: Path) -> None:
     # The kernel, and a terminal opened from JupyterLab, must be those of this installation.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    os.chdir(notebook.parent)  # where that terminal starts
     from jupyterlab.labapp import LabApp
 
     # In a container, root is often the only user.
