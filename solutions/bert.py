@@ -14,7 +14,7 @@ def distilbert_params(tensors: dict[str, Array], n_layers: int) -> Params:
 
     Returns {"wte", "wpe", "ln_emb", "layers", "head"}. "layers" is a list of n_layers dicts
     {"attn", "ln1", "ffn", "ln2"}, as `encoder` takes them. Below, L stands for
-    "transformer.layer.N", the start of the names of layer N.
+    "transformer.layer.N", the start of the names of layer N (from 0).
 
         in `tensors`                            shape         goes to
         embeddings.word_embeddings.weight       (V, D)        wte

@@ -11,7 +11,7 @@ def gpt2_params(tensors: dict[str, Array], n_layers: int) -> Params:
     """Sort GPT-2's flat dict of tensors into our nested parameters.
 
     Returns {"wte", "wpe", "blocks", "ln_f"}. "blocks" is a list of n_layers dicts
-    {"ln1", "attn", "ln2", "ffn"}; block N comes from the names that start with "h.N.".
+    {"ln1", "attn", "ln2", "ffn"}; block N (from 0) has the names that start with "h.N.".
 
         in `tensors`                    shape           goes to
         wte.weight, wpe.weight          (V, D), (P, D)  wte, wpe
@@ -61,7 +61,7 @@ def gpt2_block(x: Array, params: Params, n_heads: int) -> tuple[Array, Array]:
              "ln2": {gamma, beta}, "ffn": {W1, b1, W2, b2}}.
 
     x1 = x + SelfAttention(LN1(x)), then y = x1 + FFN(LN2(x1)). Each query sees itself and the
-    keys before it. The FFN uses GELU, and the norms use eps = 1e-5.
+    keys before it. Scores may be large. The FFN uses GELU, and the norms use eps = 1e-5.
 
     Returns (y, A): (B, T, D), and the attention weights (B, h, T, T).
     """
@@ -115,6 +115,7 @@ def cached_attention(
     cache: None if there are no earlier tokens, else (K, V), each (B, h, T_past, Dh).
 
     Each new token attends to all cached tokens, to the new tokens before it, and to itself.
+    Scores may be large.
 
     Returns (Y, (K, V)). Y is (B, T, D). K and V are the new cache, each (B, h, T_past + T, Dh),
     oldest first. It is returned even if `cache` was None. Leave the old cache unchanged.

@@ -22,7 +22,7 @@ def rmsnorm(x: Array, gamma: Array, eps: float = 1e-5) -> Array:
 def rope(x: Array, positions: Array, theta: float = 10000.0) -> Array:
     """Rotary positions: turn each query or key by angles that grow with its position.
 
-    x: (B, h, T, Dh), with Dh even. positions: (T,) ints, the position of each row; any values.
+    x: (B, h, T, Dh), with Dh even. positions: (T,) ints >= 0, one for each row, in any order.
 
     For each i < Dh/2, the columns i and i + Dh/2 form a pair (a, b). At position m, the pair turns
     by the angle m * theta^(-2i/Dh), and becomes (a cos - b sin, a sin + b cos).
@@ -58,6 +58,7 @@ def grouped_query_attention(
     mask: None, or broadcastable to (B, h, Tq, Tk). 1 or True keeps; bool, int or float.
 
     Neighbours share: query head i uses key and value head i // (h / h_kv).
+    Scores may be large.
 
     Returns (O, A) as `attention` does: (B, h, Tq, Dh) and (B, h, Tq, Tk).
     """
@@ -99,7 +100,7 @@ def online_softmax_step(
 def blocked_attention(Q: Array, K: Array, V: Array, block_size: int, causal: bool = False) -> Array:
     """The output of `attention`, computed from block_size keys at a time.
 
-    Q: (B, h, Tq, Dh). K and V: (B, h, Tk, Dh). Scores may be large, of either sign.
+    Q: (B, h, Tq, Dh). K and V: (B, h, Tk, Dh). Scores may be anywhere from -2000 to 2000.
     block_size >= 1. It need not divide Tk, and may exceed it.
     causal: if True, then Tq <= Tk and the queries are the last Tq positions, as in `cache_mask`:
         query i sees the keys up to and including Tk - Tq + i.

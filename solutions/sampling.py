@@ -27,8 +27,9 @@ def top_p_filter(probs: Array, p: float) -> Array:
 
     probs: (V,), probabilities that sum to 1. Some may be 0; no two others are equal. 0 < p <= 1.
 
-    The token that takes the total past p is kept, so the likeliest always is. p = 1 keeps all.
-    For a smaller p, no running total equals it exactly.
+    The token that takes the total past p is kept, so the likeliest always is. p = 1 keeps all,
+    even where rounding leaves the last running total just short of 1. No running total equals a
+    smaller p exactly.
 
     Returns a new (V,) array in the same token order: 0 for the other tokens, and the kept
     probabilities rescaled to sum to 1.

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from grader.author.answers import judge_code
 from grader.probes import decoding
 from solutions.gpt2 import gpt2_forward, gpt2_step
 from solutions.lab06.samples import gpt2_model
@@ -64,3 +65,18 @@ def draws_and_distribution(case):
         return calls, args[0]
     step, prompt, max_new, _, *settings, _ = args
     return calls * max_new, next_token_probs(step(prompt[None], None)[0][0], *settings)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "np.argmax(np.log(probs + 1e-300) + rng.normal(size=len(probs)))",
+        "np.argmax((rng.random(len(probs)) < np.cumsum(probs)) & (probs > 0))",
+        "rng.choice(np.repeat(np.arange(len(probs)), np.round(10 * probs).astype(int)))",
+    ],
+    ids=["normal noise for Gumbel noise", "a new point for each id", "ten tickets"],
+)
+def test_a_skewed_sampler_fails(course, seed, draw):
+    code = f"def draw_token(probs, rng):\n    return {draw}"
+    assert judge_code(course, seed, "draw_token", code).status == "failed"

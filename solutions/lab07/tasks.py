@@ -137,6 +137,7 @@ def grouped_query_attention_checks(rng: Rng) -> Checks:
         "with a mask": [
             Case(*args(1, 4, 2, 3, 5, 2), mask(1, 1, 3)),
             Case(*args(2, 4, 2, 3, 5, 2), mask(2, 1, 1).astype(int)),
+            Case(*args(1, 4, 2, 3, 5, 2), mask(3), note="a mask with 2 axes"),
             Case(*args(2, 6, 3, 3, 5, 4), mask(2, 6, 3).astype(float), note="a mask for each head"),
         ],
     }

@@ -23,8 +23,8 @@ MISTAKES = {
         ),
         Mistake(
             "square-not-transposed",
-            "Square matrices are left as they are stored. Their shape fits either way, but they "
-            "are (out, in) like the rest.",
+            "One or more square matrices are left as they are stored. Their shape fits either way, "
+            "but they are (out, in) like the rest.",
             _transposed_if("W.shape[0] != W.shape[1]"),
             _transposed_if('"attention" not in name'),
             _transposed_if('"out_lin" not in name'),
@@ -59,6 +59,19 @@ MISTAKES = {
             {"output_layer_norm": "sa_layer_norm"},
             {"sa_layer_norm": "output_layer_norm"},
         ),
+        Mistake(
+            "ffn-not-transposed",
+            "The FFN's matrices are left as they are stored. They are (out, in) too.",
+            _transposed_if('"ffn" not in name'),
+        ),
+        Mistake(
+            "qkv-mixed-up",
+            "`q_lin`, `k_lin` and `v_lin` do not each go to the keys with their own letter.",
+            *(
+                {"{part}_lin": f"{{dict(zip('qkv', '{order}'))[part]}}_lin"}
+                for order in ("qvk", "kqv", "qkk", "qqq")
+            ),
+        ),
     ],
     "distilbert_embed": [
         Mistake(
@@ -70,7 +83,7 @@ MISTAKES = {
         Mistake(
             "wrong-eps",
             "The norm's eps is not 1e-12. (`10e-12` is ten times that.)",
-            *({"1e-12": eps} for eps in ("0", "10e-12", "1e-6", "1e-8")),
+            *({"1e-12": eps} for eps in ("0", "10e-12", "1e-6", "1e-8", "1e12")),
         ),
         Mistake("no-norm", "The sum is returned without the norm `ln_emb`.", {_NORM: "x"}),
         Mistake(
@@ -100,6 +113,12 @@ MISTAKES = {
             "positions-along-batch",
             "The number of positions is read from the batch axis. `tokens` is (B, T).",
             {"tokens.shape[1]": "len(tokens)"},
+        ),
+        Mistake(
+            "positions-from-one",
+            "Positions are counted from 1. The first token takes row 0 of `wpe`.",
+            {"[: tokens.shape[1]]": "[np.arange(tokens.shape[1]) + 1]"},
+            {"[: tokens.shape[1]]": "[1 : tokens.shape[1] + 1]"},
         ),
     ],
     "distilbert_head": [

@@ -140,14 +140,30 @@ MISTAKES = {
         ),
         Mistake(
             "fails-at-p-one",
-            "With p = 1 it looks for a total above p, and there is none. All should be kept.",
+            "With p = 1 it looks for a running total that reaches or passes p, and there is none: "
+            "rounding can leave the last just short of 1. All tokens should be kept.",
             {_CUTOFF_P: "ranked[np.argmax(np.cumsum(ranked) > p)]"},
             {_CUTOFF_P: "ranked[np.cumsum(ranked) > p][0]"},
+            {_CUTOFF_P: "ranked[np.searchsorted(np.cumsum(ranked), p)]"},
+            {_CUTOFF_P: "list(ranked)[np.searchsorted(np.cumsum(ranked), p)]"},
         ),
         Mistake(
             "divided-by-p",
             "The kept probabilities are divided by p. Their own total is usually more than that.",
             {"kept.sum()": "p"},
+        ),
+        Mistake(
+            "p-as-share-of-tokens",
+            "It keeps the share p of the tokens. p is a share of the probability.",
+            *(
+                {_CUTOFF_P: f"ranked[max(1, {whole}(p * len(probs))) - 1]"}
+                for whole in ("int", "math.ceil")
+            ),
+        ),
+        Mistake(
+            "p-as-share-dropped",
+            "It keeps tokens up to a total of 1 - p. p is the share to keep, not to drop.",
+            {_CUTOFF_P: "ranked[(np.cumsum(ranked) < 1 - p).sum()]"},
         ),
     ],
     "next_token_probs": [

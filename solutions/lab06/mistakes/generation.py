@@ -12,7 +12,8 @@ MISTAKES = {
     "draw_token": [
         Mistake(
             "probabilities-ignored",
-            "The ids that it draws come equally often, whatever their probabilities.",
+            "Likely ids come hardly more often than unlikely ones: the probabilities are ignored, "
+            "or not used as each id's share of the draws.",
             "return rng.choice(len(probs))",
             "return rng.choice(np.flatnonzero(probs))",
         ),
@@ -48,6 +49,13 @@ MISTAKES = {
             "array-returned",
             "It returns an array that holds the id. Return the id itself.",
             {_FIND: f"np.array([{_FIND}])"},
+        ),
+        Mistake(
+            "place-in-another-list",
+            "It returns a place in a sorted or shortened list, which is not the token's id.",
+            {"cumsum(probs)": "cumsum(np.sort(probs)[::-1])"},
+            {"cumsum(probs)": "cumsum(np.sort(probs))"},
+            {"cumsum(probs)": "cumsum(probs[probs > 0])"},
         ),
     ],
     "generate": [
@@ -171,6 +179,17 @@ MISTAKES = {
             "zero-tokens-mishandled",
             "With max_new = 0 it returns the prompt. The slice `[-0:]` is the whole list.",
             {"return new_ids": "return new_ids or prompt.tolist()"},
+        ),
+        Mistake(
+            "settings-not-combined",
+            "Each sampling setting works alone, but together one is dropped or they act in the "
+            "wrong order. `next_token_probs` combines them.",
+            {f"logits[0], {_SETTINGS}": "logits[0], temperature, top_k, None if top_k else top_p)"},
+        ),
+        Mistake(
+            "top-k-and-top-p-swapped",
+            "top_k and top_p reach `next_token_probs` in each other's place.",
+            {f"logits[0], {_SETTINGS}": "logits[0], temperature, top_p, top_k)"},
         ),
     ],
 }

@@ -7,6 +7,7 @@ from solutions.lab06.mistakes.shared import (
     at_the_output,
     in_a_block,
     in_cached_attention,
+    in_the_scale,
 )
 
 _SPLIT_W = 'np.split(tensors[f"{at}.attn.c_attn.weight"], 3, axis=1)'
@@ -22,6 +23,11 @@ def _relu_in_ffn(owner: str) -> Mistake:
         "The FFN uses ReLU, which is the default of `positionwise_ffn`. GPT-2 uses GELU.",
         {f'ffn({normed}, **{owner}["ffn"])': f'positionwise_ffn({normed}, {owner}["ffn"])'},
     )
+
+
+def _queries_times(factor: str) -> dict[str, str]:
+    scaled = f'v * {factor} if k[1] == "q" else v'
+    return {'params["attn"]': f'{{k: {scaled} for k, v in params["attn"].items()}}'}
 
 
 def _positions(rows: str) -> list[Mistake]:
@@ -70,9 +76,10 @@ MISTAKES = {
         ),
         Mistake(
             "qkv-reshaped",
-            "The fused matrix is taken apart by a reshape or a stride that mixes its columns. Each "
+            "`c_attn` is taken apart by a reshape or a stride that mixes its columns. Each "
             "of the three is D neighbouring columns.",
             {_SPLIT_W: '(W := tensors[f"{at}.attn.c_attn.weight"]).reshape(3, len(W), -1)'},
+            {_SPLIT_B: 'tensors[f"{at}.attn.c_attn.bias"].reshape(-1, 3).T'},
             {
                 _SPLIT_W: '[tensors[f"{at}.attn.c_attn.weight"][:, i::3] for i in range(3)]',
                 _SPLIT_B: '[tensors[f"{at}.attn.c_attn.bias"][i::3] for i in range(3)]',
@@ -104,15 +111,19 @@ MISTAKES = {
             "The two layers named `c_proj` are mixed up. One is in `attn`, the other in `mlp`.",
             {"attn.c_proj": "mlp.c_proj"},
             {"mlp.c_proj": "attn.c_proj"},
+            {'c_proj", "o")': 'c_proj", "o") | {"bo": tensors[f"{at}.mlp.c_proj.bias"]}'},
+            {'c_proj", "2")': 'c_proj", "2") | {"b2": tensors[f"{at}.attn.c_proj.bias"]}'},
         ),
         Mistake(
             "one-norm-for-both",
             "`ln1` and `ln2` are filled from the same norm of the checkpoint.",
             {"ln_2": "ln_1"},
+            {"ln_1": "ln_2"},
         ),
     ],
     "gpt2_block": [
         *in_a_block("ln1", "ln2", 'layernorm(x1, **params["ln2"])'),
+        *in_the_scale(_queries_times, "x.shape[2] / n_heads"),
         _relu_in_ffn("params"),
         Mistake(
             "no-causal-mask",
@@ -206,6 +217,19 @@ MISTAKES = {
             "residual-added-again",
             "A block's input is added to its output. The block has done that already.",
             {"x, A =": "y, A =", "maps.append(A)": "maps.append(A); x = x + y"},
+        ),
+        Mistake(
+            "final-norm-first",
+            "`ln_f` is applied before the blocks. It comes after the last.",
+            {
+                'return layernorm(x, **params["ln_f"])': "return x",
+                "maps = []": 'maps = []; x = layernorm(x, **params["ln_f"])',
+            },
+        ),
+        Mistake(
+            "wrong-eps",
+            "The last norm's eps is not 1e-5.",
+            *({'["ln_f"])': f'["ln_f"], eps={eps})'} for eps in (1e-6, 1e-12)),
         ),
     ],
     "cache_mask": [
@@ -326,6 +350,12 @@ MISTAKES = {
             "positions-end-too-early",
             "The slice of `wpe` runs from T_past up to T. It should run up to T_past + T.",
             {"past : past + ": "past : "},
+        ),
+        Mistake(
+            "attends-to-new-tokens-only",
+            "The caches grow, but the new tokens attend only to each other. `gpt2_block` and "
+            "`multi_head_attention` know nothing of a cache.",
+            {"x1 = x + attended": 'x1 = x + cached_attention(normed, block["attn"], n_heads)[0]'},
         ),
     ],
 }

@@ -1,5 +1,7 @@
 """Slips that come out alike in several tasks, whose reference bodies share the text in question."""
 
+from collections.abc import Callable
+
 from grader.authoring import Mistake
 
 _NORM = '{"gamma": tensors[f"{name}.weight"], "beta": tensors[f"{name}.bias"]}'
@@ -27,6 +29,16 @@ IN_A_MAPPING = [
         "or one dict is filled and appended again and again.",
         {_LAYERS: "for i in [0] * n_layers"},
         {_LAYERS: "for i in [n_layers - 1] * n_layers"},
+    ),
+    Mistake(
+        "one-attention-for-all-layers",
+        "Every layer holds the last layer's attention. Is one `attn` dict made before the loop, "
+        "and filled again for each layer?",
+        {
+            '"attn": ': '"attn": shared.update(',
+            '"o"),': '"o")) or shared,',
+            "    def norm": "    shared = {}\n    def norm",
+        },
     ),
     Mistake(
         "layers-sorted-as-text",
@@ -171,6 +183,22 @@ def in_cached_attention(mask: str, result: str) -> list[Mistake]:
     ]
 
 
+def in_the_scale(queries_times: Callable[[str], dict[str, str]], Dh: str) -> list[Mistake]:
+    """For attention that is written out two levels above `attention`, too far to inherit these."""
+    return [
+        Mistake(
+            "no-scale",
+            "The scores are not divided by the root of Dh, so the weights come out too sharp.",
+            queries_times(f"math.sqrt({Dh})"),
+        ),
+        Mistake(
+            "scaled-by-model-width",
+            "The scores are divided by the root of D. A head's dot product has only Dh terms.",
+            queries_times("n_heads**-0.5"),
+        ),
+    ]
+
+
 def at_the_output(norm: str, row: str, unnormed: str) -> list[Mistake]:
     """For a model that ends `return {norm} @ params["wte"].T`, with `row` inside the norm."""
     logits = f'{norm} @ params["wte"].T'
@@ -200,6 +228,11 @@ def at_the_output(norm: str, row: str, unnormed: str) -> list[Mistake]:
             "output-not-transposed",
             "`wte` is (V, D), so it does not fit as the output layer until it is transposed.",
             {'["wte"].T': '["wte"]'},
+        ),
+        Mistake(
+            "blocks-reversed",
+            "The blocks run from last to first. Take them in the order of the list.",
+            {'params["blocks"]': 'params["blocks"][::-1]'},
         ),
         Mistake(
             "blocks-not-chained",
@@ -249,8 +282,10 @@ IN_A_STEP = [
     ),
     Mistake(
         "cache-handed-down",
-        "A block gets the cache that the block before it returned, not its own from `caches`.",
+        "A block gets the cache that the block before it returned. It needs its own from `caches`, "
+        "or None at the start.",
         {_OWN_CACHE: "cache = new_caches[-1] if i else caches and caches[0]"},
+        {_OWN_CACHE: "cache = caches[i] if caches else new_caches[-1] if i else None"},
     ),
     Mistake(
         "old-caches-returned",
@@ -314,6 +349,11 @@ def in_a_block(norm1: str, norm2: str, second_norm: str) -> list[Mistake]:
             "second-residual-from-input",
             "The second shortcut adds the block's input, which drops the attention's result.",
             {" x1 + ": " x + "},
+        ),
+        Mistake(
+            "input-added-twice",
+            "The block's input is added twice. The first shortcut's result already holds it.",
+            {" x1 + ": " x + x1 + "},
         ),
         Mistake(
             "ffn-reads-block-input",

@@ -49,7 +49,7 @@ def top_k_checks(rng: Rng) -> Checks:
 )
 def top_p_checks(rng: Rng) -> Checks:
     five, eight = distribution(rng, FIVE), distribution(rng, EIGHT)
-    halves = shuffled(rng, [1 / 2, 1 / 4, 5 / 32, 1 / 16, 1 / 32])  # these add up without rounding
+    short = shuffled(rng, [1 / 2, 1 / 4, 5 / 32, 1 / 16, 1 / 32 - 2**-52])  # however it is added up
     return {
         "a few tokens": [
             Case(np.array([0.1, 0.4, 0.05, 0.3, 0.15]), 0.6),
@@ -59,7 +59,7 @@ def top_p_checks(rng: Rng) -> Checks:
         "one token, or all": [
             Case(five, 0.2, note="the likeliest token alone exceeds p"),
             Case(five, 0.99),
-            Case(halves, 1.0),
+            Case(short, 1.0, note="rounding leaves the total just short of 1"),
         ],
     }
 
@@ -112,7 +112,8 @@ def next_token_probs_checks(rng: Rng) -> Checks:
 )
 def draw_token_checks(rng: Rng) -> Checks:
     # A right answer misses one of these margins about once in 10^7 runs (the binomial's tails).
-    probs = shuffled(rng, [0.5, 0.25, 0.12, 0.08, 0.05, 0])
+    # A likely id behind many unlikely ones: a skewed draw moves its share far beyond the margin.
+    probs = np.append(shuffled(rng, [0.14, *[0.045] * 8, 0]), 0.5)
     shares = Case(
         700,
         probs,
@@ -131,7 +132,7 @@ def draw_token_checks(rng: Rng) -> Checks:
         "randomness comes from rng": [
             _seen(60, rng.permutation([0.3, 0.33, 0.37, 0]), rng),
             Case(
-                distribution(rng, EIGHT),
+                np.sort(distribution(rng, EIGHT)),  # likeliest last, so a skewed draw still varies
                 rng,
                 call=decoding.three_runs,
                 measure=chance.source_of_randomness,
@@ -210,6 +211,7 @@ def generate_checks(rng: Rng) -> Checks:
             drawn(50, 1000.0, None, None),
             drawn(30, 1.0, 2, None),
             drawn(30, 1.0, None, 0.6),
+            drawn(30, 0.5, 2, 0.537),  # only all three, in their order, leave a single token
             _seen(30, steady_model, first, 1, None, 1.0, 2, None, rng, note="the first token"),
             Case(
                 *(steady_model, first, 20, None, 1.0, None, None, rng),

@@ -108,6 +108,11 @@ MISTAKES = {
             {"max(axis=-1, keepdims=True": "max(axis=-1"},
             {"sum(axis=-1, keepdims=True": "sum(axis=-1"},
         ),
+        Mistake(
+            "one-total-for-all",
+            "This block's exps are summed over all queries. Each query has its own total.",
+            {"exps.sum(axis=-1, keepdims=True)": "exps.sum()"},
+        ),
     ],
     "blocked_attention": [
         Mistake(
@@ -155,7 +160,8 @@ MISTAKES = {
         Mistake(
             "scores-not-scaled",
             "The scores are not divided by the square root of Dh.",
-            *({" / math.sqrt(Dh)": scale} for scale in ("", " / Dh", " / math.sqrt(block_size)")),
+            *({" / math.sqrt(Dh)": scale} for scale in ("", " / Dh")),
+            *({"sqrt(Dh)": f"sqrt({size})"} for size in ("block_size", "Tk", "h * Dh")),
         ),
         Mistake(
             "top-starts-at-zero",
@@ -223,6 +229,32 @@ MISTAKES = {
             "mask-inverted",
             "With `causal`, the keys that a query may see are hidden, and the later ones kept.",
             *({"scores, -np.inf": f"{fill}, scores"} for fill in ("-np.inf", "-1e9")),
+        ),
+        Mistake(
+            "only-first-block",
+            "Only the first block of keys counts. Is the `return` inside the loop?",
+            {_BLOCKS: "[0]"},
+        ),
+        Mistake(
+            "values-of-first-block",
+            "Every block of keys meets the first block's values. Slice V as you slice K.",
+            {"V[:, :, start:stop]": "V[:, :, : stop - start]"},
+        ),
+        Mistake(
+            "divided-in-every-block",
+            "The weighted sum is divided by the total after every block. Divide once, at the end.",
+            {"    return weighted / total": "        weighted /= total\n    return weighted"},
+        ),
+        Mistake(
+            "one-key-ahead",
+            "Each query sees one key too many: that of the next token.",
+            {"<= positions": "<= positions + 1"},
+        ),
+        Mistake(
+            "stops-at-query-count",
+            "With `causal`, the loop stops at the key with index Tq. The last query sees all Tk "
+            "keys.",
+            {_BLOCKS: "range(0, Tq if causal else Tk, block_size)"},
         ),
     ],
 }

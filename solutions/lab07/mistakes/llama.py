@@ -6,6 +6,7 @@ from solutions.lab06.mistakes.shared import (
     at_the_output,
     in_a_block,
     in_cached_attention,
+    in_the_scale,
 )
 
 _Q = 'rope(split_heads(x @ params["Wq"], n_heads), positions, theta)'
@@ -23,9 +24,23 @@ _THETA_NOT_PASSED = Mistake(
     *({_SETTINGS: f"n_heads, n_kv_heads, {theta}, cache)"} for theta in (1e4, 1e5)),
 )
 
+_IN_A_NORM = [
+    Mistake(
+        "wrong-eps",
+        "A norm's eps is not 1e-5.",
+        *({'["gamma"])': f'["gamma"], {eps})'} for eps in (1e-6, 1e-8)),
+    ),
+    Mistake(
+        "dict-passed-as-gamma",
+        "`rmsnorm` gets a norm's whole dict. It needs the array inside.",
+        {'["gamma"]': ""},
+    ),
+]
+
 MISTAKES = {
     "llama_attention": [
         *in_cached_attention("cache_mask(T, past + T)", 'merge_heads(heads) @ params["Wo"]'),
+        *in_the_scale(lambda factor: {"(Q, K, V, ": f"(Q * {factor}, K, V, "}, "Q.shape[3]"),
         Mistake(
             "rope-missing",
             "The queries or the keys are not rotated. Only with both turned does a score depend on "
@@ -148,11 +163,6 @@ MISTAKES = {
             {"rmsnorm(": "layernorm(", '["gamma"])': '["gamma"], 0)'},
         ),
         Mistake(
-            "wrong-eps",
-            "The norms' eps is not 1e-5.",
-            *({'["gamma"])': f'["gamma"], {eps})'} for eps in (1e-6, 1e-8)),
-        ),
-        Mistake(
             "gate-and-up-swapped",
             "`W_gate` and `W_up` reach `swiglu` in each other's place.",
             {'**params["ffn"]': '*(params["ffn"][k] for k in ("W_up", "W_gate", "W_down"))'},
@@ -167,11 +177,7 @@ MISTAKES = {
                 ', **params["ffn"]), new_cache': ", new_cache",
             },
         ),
-        Mistake(
-            "dict-passed-as-gamma",
-            "`rmsnorm` gets a norm's whole dict. It needs the array inside.",
-            {'["gamma"]': ""},
-        ),
+        *_IN_A_NORM,
     ],
     "llama_step": [
         *at_the_output('rmsnorm(last, params["norm_f"]["gamma"])', "last", "norm_f"),
@@ -194,5 +200,6 @@ MISTAKES = {
             "With a cache, only the last of `tokens` is used. All of them are new.",
             {"[tokens]": "[tokens[:, -1:] if caches else tokens]"},
         ),
+        *_IN_A_NORM,
     ],
 }

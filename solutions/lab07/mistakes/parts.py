@@ -12,6 +12,7 @@ _HALVES, _NEIGHBOURS = "x[..., :half], x[..., half:]", "x[..., 0::2], x[..., 1::
 _SIGMOID = "0.5 * (1 + np.tanh(gate / 2))"
 _GATED = "gate * sigmoid * (x @ W_up)"
 _REPEATED, _TILED = "np.repeat(M, group, 1)", "np.tile(M, (1, group, 1, 1))"
+_INDEXED = "M[:, np.arange(h) // group]"
 
 
 def _shared(keys: str, values: str, group: str = "h // h_kv") -> str:
@@ -54,6 +55,7 @@ MISTAKES = {
             "eps-outside-root",
             "eps is added after the square root. It belongs inside.",
             {_ROOT: "(np.sqrt(mean_square) + eps)"},
+            {_ROOT: "np.sqrt(mean_square) + eps"},
         ),
         Mistake("no-eps", "eps is never added, so a zero vector would give NaN.", {" + eps": ""}),
         Mistake(
@@ -89,6 +91,21 @@ MISTAKES = {
             "multiplied-by-rms",
             "It multiplies by the root mean square instead of dividing by it.",
             {"x / np": "x * np"},
+        ),
+        Mistake(
+            "one-plus-gamma",
+            "It scales by 1 + gamma, as some other models do. Here gamma is the factor itself.",
+            {"gamma * x": "(1 + gamma) * x"},
+        ),
+        Mistake(
+            "gamma-added",
+            "Gamma is added. It multiplies.",
+            {"gamma * x": "gamma + x"},
+        ),
+        Mistake(
+            "no-mean",
+            "Each entry is divided by its own size. The squares must be averaged first.",
+            {_MEAN: "x * x"},
         ),
     ],
     "rope": [
@@ -197,6 +214,32 @@ MISTAKES = {
             "The pairs are counted from 1. The first has i = 0, and so the rate 1.",
             {"np.arange(half)": "np.arange(1, half + 1)"},
         ),
+        Mistake(
+            "halves-not-crossed",
+            "Each half is made from itself alone. The sine multiplies the other number of the "
+            "pair.",
+            {_TURNED: "[a * cos - a * sin, b * sin + b * cos]"},
+        ),
+        Mistake(
+            "pairings-mixed",
+            "The angles are laid out for pairs of halves, but the sine's partner is the "
+            "neighbouring column. Column i pairs with column i + Dh/2 throughout.",
+            {
+                _HALVES: _NEIGHBOURS,
+                _JOINED: "x * np.tile(cos, 2)"
+                " + np.stack([-b, a], -1).reshape(x.shape) * np.tile(sin, 2)",
+            },
+        ),
+        Mistake(
+            "positions-from-one",
+            "It adds 1 to the positions. Position 0 should change nothing.",
+            {"positions[:, None]": "(positions[:, None] + 1)"},
+        ),
+        Mistake(
+            "angles-in-degrees",
+            "The angles are converted as if they were degrees. They are radians already.",
+            {"(angles)": "(np.radians(angles))"},
+        ),
     ],
     "swiglu": [
         Mistake(
@@ -265,6 +308,11 @@ MISTAKES = {
             "It uses softmax for the sigmoid. Each entry is gated on its own.",
             {_SIGMOID: "softmax(gate)"},
         ),
+        Mistake(
+            "residual-added",
+            "The input is added to the result. The shortcut belongs to the block.",
+            {"return (": "return x + ("},
+        ),
     ],
     "grouped_query_attention": [
         Mistake(
@@ -299,7 +347,13 @@ MISTAKES = {
                 _shared(_REPEATED, _REPEATED, group)
                 for group in ("h_kv", "h", "h_kv // h", "2", "3")
             ),
+            _shared(_INDEXED, _INDEXED, "h_kv"),
         ),
         Mistake("mask-not-passed", "The mask is never applied.", {"V, mask)": "V)"}),
+        Mistake(
+            "mask-needs-four-axes",
+            "It takes the mask to have four axes. One with fewer broadcasts too.",
+            {"broadcast_to(mask,": "broadcast_to(mask[:, :, :, :],"},
+        ),
     ],
 }
