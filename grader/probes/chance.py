@@ -126,8 +126,8 @@ def copied(argument: Any) -> Any:
     """A function that changes its arguments must not upset its own next call."""
     if isinstance(argument, dict):
         return {key: copied(part) for key, part in argument.items()}
-    if isinstance(argument, list):
-        return [copied(part) for part in argument]
+    if isinstance(argument, list | tuple):
+        return type(argument)(map(copied, argument))
     return argument.copy() if isinstance(argument, np.ndarray) else argument
 
 

@@ -58,8 +58,11 @@ def loud(attention: Params) -> Params:
 
 
 def leading_hidden_key(rng: Rng) -> list[Any]:
-    """Arguments of `multi_head_attention` whose hidden key scores from 200 to 300."""
-    plain = {"Wq": np.eye(4), "Wk": np.eye(4), "bq": np.zeros(4), "bk": np.zeros(4)}
+    """Arguments of `multi_head_attention` whose scores are about -400, but for a hidden key's.
+
+    That one leads by 200 to 300, so a timid fill fails whether it replaces a score or is added.
+    """
+    plain = {"Wq": np.eye(4), "Wk": np.eye(4), "bq": np.zeros(4), "bk": np.full(4, -150.0)}
     query, key = rng.uniform(1, 1.5, (1, 2, 4)).round(1), vectors(rng, 1, 3, 4)
     key[0, 1] = 100
     mask = np.array([[[[True, False, True]]]])

@@ -280,9 +280,12 @@ ADD_NORM = [
         "other-eps",
         "The norm's eps is missing, or is not the default of 1e-5 inside the root.",
         *({'["beta"])': f'["beta"], {eps})'} for eps in ("1e-6", "1e-8", "0")),
-        f"z = {_SUM}\n"
-        "z = (z - z.mean(-1, keepdims=True)) / (z.std(-1, keepdims=True) + 1e-5)\n"
-        'return z * params["gamma"] + params["beta"]',
+        *(
+            f"z = {_SUM}\n"
+            f"z = (z - z.mean(-1, keepdims=True)) / (z.std(-1, keepdims=True) + {eps})\n"
+            'return z * params["gamma"] + params["beta"]'
+            for eps in ("1e-5", "1e-6")
+        ),
     ),
     Mistake(
         "no-sublayer-dropout",

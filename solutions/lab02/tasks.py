@@ -178,7 +178,11 @@ def multi_head_attention_checks(rng: Rng) -> Checks:
             Case(*args(3, 3, 3, 6, 3), inputs.scattered(rng, 3, 3, 3, 3).astype(float)),
             Case(*args(2, 4, 4, 4, 1), np.tri(4, dtype=bool)[None, None]),
             Case(*args(3, 3, 4, 4, 2), inputs.scattered(rng, 3, 4), note="the mask has two axes"),
-            Case(*inputs.leading_hidden_key(rng), note="the hidden key scores far above the rest"),
+            Case(
+                *inputs.leading_hidden_key(rng),
+                note="all scores are very low, and the hidden key's is the highest",
+                atol=LOUD_TOLERANCE,
+            ),
         ],
     }
 
