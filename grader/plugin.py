@@ -20,9 +20,11 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     from grader.results import InputError
 
     data = read_bytes(file_path)
-    is_ours = b"from grader import" in data and b"check" in data
+    grader = _grader(parent.config)
+    has_our_name = any(file_path.name == lab.notebook for lab in grader.course.labs.values())
+    is_ours = has_our_name or b"from grader import check" in data
     try:
-        sitting = _grader(parent.config).open(data, file_path.name, file_path.parent)
+        sitting = grader.open(data, file_path.name, file_path.parent)
     except InputError as error:
         return (
             NotebookFile.from_parent(parent, path=file_path, sitting=str(error))

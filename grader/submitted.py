@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
+from grader.course.key import KeyCase
 from grader.course.model import Course, LabInfo
-from grader.judging.subject import NOT_WRITTEN, Absence
+from grader.judging.subject import NOT_WRITTEN, Absence, not_a_function
 from grader.reading.program import Program
 from grader.reading.statements import Statement
 from grader.running.channel import Channel
 from grader.running.launcher import Launcher
-from grader.running.limits import GraderFault, Stopped
+from grader.running.limits import GraderFault, Limits, Stopped
 from grader.running.outcome import Failure
 from grader.running.service import Service
 from grader.running.workspace import Step
 
 # After this many statements have hung or crashed, only plain ones are run; after one more, none.
 _MAX_DROPPED = 3
+_SAMPLING_TIME = 3  # times the limit: a random function is measured on hundreds of draws
 _RETURN = re.compile(r"(^|:)[ \t]*return\b|=\s*lambda", re.MULTILINE)
 
 
@@ -50,7 +53,9 @@ class SubmittedNotebook:
             steps = [[list(step_of(each)) for each in needed] for needed in self._needed]
             command = ["load", steps, self._functions, self._earlier, stops > 0]
             try:
-                self._states, self._failures = self._request(command, self._earlier, _read_load)
+                self._states, self._failures = self._request(
+                    command, self._earlier, _read_load, self._launcher.limits
+                )
             except Stopped as stopped:
                 if stops:  # announcing each statement takes time, so the first try does not
                     self._drop(self._channel.steps_begun - 1, stopped, stops)
@@ -73,36 +78,37 @@ class SubmittedNotebook:
                 self._stopped.update(dict.fromkeys(each.effects.binds, stopped))
         self._needed = [list(filter(is_kept, needed)) for needed in self._needed]
 
-    def _request(self, command: list[Any], served: Collection[str], read: Any) -> Any:
+    def _request(
+        self, command: list[Any], served: Collection[str], read: Any, limits: Limits
+    ) -> Any:
         assert self._channel
         reference = self._course.reference
         allowed = {name for name in served if name in reference.names}
-        with Service(reference.call, allowed, self._launcher.limits) as service:
-            return self._channel.request(command, service.answer, read)
+        with Service(reference.call, allowed, limits) as service:
+            return self._channel.request(command, service.answer, read, limits)
 
-    def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[bytes]:
+    def run(self, name: str, cases: Sequence[KeyCase], replaced: Collection[str]) -> list[bytes]:
         try:
-            return self._run(name, requests, replaced)
+            return self._run(name, cases, replaced)
         except Stopped as stopped:
             if not stopped.is_crash:
                 raise
         # Another task, or the machine, may have been to blame. A crash that repeats is this task's.
-        return self._run(name, requests, replaced)
+        return self._run(name, cases, replaced)
 
-    def _run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[bytes]:
+    def _run(self, name: str, cases: Sequence[KeyCase], replaced: Collection[str]) -> list[bytes]:
         def read(packed: list[bytes]) -> list[bytes]:
-            return [bytes(memoryview(each)) for each, _ in zip(packed, requests, strict=True)]
+            return [bytes(memoryview(each)) for each, _ in zip(packed, cases, strict=True)]
 
         channel = self._loaded()
         parameters = {each: self._course.functions[each].parameters for each in replaced}
-        command = [
-            "run",
-            name,
-            list(requests),
-            parameters,
-            self._launcher.limits.printed_characters,
-        ]
-        outcomes: list[bytes] = self._request(command, self._course.before(name), read)
+        limits = self._launcher.limits
+        if any(case.measure for case in cases):
+            limits = replace(limits, seconds=limits.seconds * _SAMPLING_TIME)
+        requests = [case.request for case in cases]
+        command = ["run", name, requests, parameters, limits.printed_characters]
+        outcomes: list[bytes] = self._request(command, self._course.before(name), read, limits)
+        # A search of the bytes is quick, and a false alarm only costs a new process.
         if any(b"MemoryError" in each or b"OSError" in each for each in outcomes):
             channel.close()  # what it still holds must not cost the next task
         return outcomes
@@ -120,9 +126,7 @@ class SubmittedNotebook:
         if state == "written":
             return None
         if state == "not-a-function":
-            last = program.definitions(name)[-1:]
-            place = "".join(f" ({self._place(statement)})" for statement in last)
-            return Absence("error", f"`{name}` is no function: a statement{place} reuses its name.")
+            return not_a_function(name, *map(self._place, program.definitions(name)[-1:]))
         if syntax := program.syntax_error_around(name):
             return Absence("error", f"Its cell cannot run. {syntax[0]}", syntax[1])
         if name in self._failures:

@@ -79,6 +79,7 @@ def test_library_that_is_not_installed(run):
     [
         ("check(np.ones(2))", "not its result"),
         ("check(lambda x: x)", "not a task"),
+        ("quiz('01', q1='')", "No answers yet"),
         ("check()", "Run the cells above"),
         ("check(lab='9')", "There is no lab"),
     ],

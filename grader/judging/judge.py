@@ -70,7 +70,7 @@ class Judge:
     def _try(self, name: str, replaced: Collection[str]) -> Attempt | Stopped:
         key = self._course.key(name, self._seed)
         try:
-            outcomes = self._subject.run(name, [case.request for case in key.cases], replaced)
+            outcomes = self._subject.run(name, key.cases, replaced)
         except Stopped as stopped:
             return stopped
         return Attempt(self._course.functions[name], key, outcomes)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
+from grader.course.key import KeyCase
 from grader.results import NOT_WRITTEN_YET, Status
 from grader.running.outcome import Failure
 
@@ -19,10 +20,17 @@ class Absence(NamedTuple):
 NOT_WRITTEN = Absence("todo", NOT_WRITTEN_YET)
 
 
+def not_a_function(name: str, place: str | None = None) -> Absence:
+    where = f" ({place})" if place else ""
+    return Absence(
+        "error", f"`{name}` is not a function: a later statement{where} reuses its name."
+    )
+
+
 class Subject(Protocol):
     def absence(self, name: str) -> Absence | None: ...
 
-    def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[bytes]:
+    def run(self, name: str, cases: Sequence[KeyCase], replaced: Collection[str]) -> list[bytes]:
         """Packed outcomes, with right stand-ins for those in `replaced`. May raise Stopped."""
 
     def reach(self, name: str) -> set[str]:

@@ -10,8 +10,9 @@ from functools import partial
 from types import FunctionType, MethodType
 from typing import Any, TypeAlias
 
+from grader.course.key import KeyCase
 from grader.course.model import Course
-from grader.judging.subject import NOT_WRITTEN, Absence
+from grader.judging.subject import NOT_WRITTEN, Absence, not_a_function
 from grader.names import global_names
 from grader.running.calls import call_each, is_stub
 from grader.running.numpy_only import Foreign, Ignored, guarded_imports, module_of, substitute
@@ -81,9 +82,7 @@ class LiveNotebook:
         if function is None:
             return Absence("todo", f"`{name}` is not defined yet. Run the cell that defines it.")
         if not callable(function):
-            return Absence(
-                "error", f"`{name}` is not a function: a later statement reuses its name."
-            )
+            return not_a_function(name)
         return NOT_WRITTEN if is_stub(function) else None
 
     def reach(self, name: str) -> set[str]:
@@ -96,7 +95,7 @@ class LiveNotebook:
         }
         return ({key for _, key in found} | aliased) - {name}
 
-    def run(self, name: str, requests: Sequence[bytes], replaced: Collection[str]) -> list[bytes]:
+    def run(self, name: str, cases: Sequence[KeyCase], replaced: Collection[str]) -> list[bytes]:
         function, reference = self._function(name), self._course.reference
         found = list(lookups(function, self._owner))
         spaces = {id(space): space for space, _ in found} | {id(self._namespace): self._namespace}
@@ -113,7 +112,7 @@ class LiveNotebook:
                 stack.enter_context(standing_in(space, parameters, serve))
             if (module := module_of(function)) and not self._is_own(module):
                 function = substitute(module) or function
-            return call_each(function, requests, self._owner)
+            return call_each(function, [case.request for case in cases], self._owner)
 
     def _is_own(self, module: str) -> bool:
         return module == self._owner or module.partition(".")[0] == "solutions"

@@ -92,7 +92,7 @@ def _snapshot(value: Any) -> Any:
     return [_snapshot(part) for part in value] if isinstance(value, list | tuple) else value
 
 
-def kind_of(error: BaseException) -> str:
+def exception_name(error: BaseException) -> str:
     """NumPy raises private subclasses, such as _ArrayMemoryError."""
     return next(cls.__name__ for cls in type(error).__mro__ if not cls.__name__.startswith("_"))
 
@@ -110,7 +110,7 @@ def describe_failure(error: BaseException, owner: str) -> list[Any]:
     text = ""
     with suppress(Exception):  # the student's own __str__ may raise
         text = str(error)[:400]
-    return [kind_of(error), text, file, line or 0, function, missing or ""]
+    return [exception_name(error), text, file, line or 0, function, missing or ""]
 
 
 def is_stub(function: Any) -> bool:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from grader.running.launcher import Launcher
-from grader.running.limits import GraderFault, Stopped
+from grader.running.limits import GraderFault, Limits, Stopped
 from grader.running.watchdog import Watch, overfull
 from grader.wire import pack, receive, send, unpack
 
@@ -28,18 +28,18 @@ class Channel:
             self.close()
             raise GraderFault("a process for the notebook could not be started") from error
 
-    def request(self, command: list[Any], answer: Answer, read: Callable[[Any], T]) -> T:
+    def request(
+        self, command: list[Any], answer: Answer, read: Callable[[Any], T], limits: Limits
+    ) -> T:
         """Sends a command and reads its result, answering stand-ins' calls on the way."""
         launcher = self._launcher
-        watch = launcher.watchdog.watch = Watch(
-            self._process.pid, launcher.scratch, launcher.limits
-        )
+        watch = launcher.watchdog.watch = Watch(self._process.pid, launcher.scratch, limits)
         try:
             result = self._converse(pack(command), answer, read, watch)
         finally:
             with launcher.watchdog.lock:
                 launcher.watchdog.watch = None
-        stopped = watch.verdict or overfull(launcher.scratch, launcher.limits)
+        stopped = watch.verdict or overfull(launcher.scratch, limits)
         if stopped or not result:
             code = self.close()
             raise stopped or _crash(code)

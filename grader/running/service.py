@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from grader.running.calls import kind_of, quietly
+from grader.running.calls import exception_name, quietly
 from grader.running.limits import Limits
 from grader.running.stand_ins import Serve
 from grader.wire import Opaque, leaves, pack, pack_result
@@ -43,7 +43,7 @@ class Service:
                     raise TypeError(f"{name} cannot take {leaf.what}")
             return pack_result([self._call(name, args, kwargs), None], [args, kwargs])
         except Exception as error:
-            return pack([None, [kind_of(error), str(error)[:400]]])
+            return pack([None, [exception_name(error), str(error)[:400]]])
         finally:
             self._is_computing = False
 
