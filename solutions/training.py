@@ -74,7 +74,7 @@ def clip_gradients(grads: Params, max_norm: float = 1.0) -> Params:
 
     grads: a flat dict {name: array}; the arrays have any shapes, and may all be zero
     The length is the root of the sum of the squares of every element of every array. Gradients
-    that are short enough keep their values. Adding up to 1e-6 to the length is fine.
+    that are short enough keep their values. You may add a guard of 1e-6 or less to the length.
     Returns a dict with the same names and shapes. Leave grads unchanged.
     """
     norm = math.sqrt(sum(np.vdot(g, g) for g in grads.values()))

@@ -153,8 +153,9 @@ def labelled_logits(rng: Rng, B: int, T: int, V: int, pad_id: int, padded: bool)
 
 
 def far_apart(rng: Rng) -> list[Array]:
-    """Overflows without a shift, underflows with a shared one, and gives a label probability 0."""
-    logits = rng.normal(size=(1, 3, 4)).round(1) + np.array([[900], [-900], [0]])
-    labels = rng.integers(1, 4, (1, 3))
+    """Overflows without a shift, underflows with a shared one, and has probabilities 0 and 1."""
+    logits = rng.normal(size=(1, 4, 4)).round(1) + np.array([[900], [-900], [0], [0]])
+    labels = rng.integers(1, 4, (1, 4))
     logits[0, 2, labels[0, 2]] -= 800
+    logits[0, 3, labels[0, 3]] += 60
     return [logits, labels]

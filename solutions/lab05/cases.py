@@ -58,6 +58,7 @@ TOY_MODELS = {
         "": (0.45, 0.03, 0.015, 0.5, 0.005),
         "a": (0.025, 0.015, 0.008, 0.95, 0.002),
     },
+    "BOS can be generated like any other token": {"": (0.25, 0.03, 0.015, 0.005, 0.7)},
 }
 
 
@@ -97,6 +98,12 @@ def adam_case(
     weights, grads = arrays(rng, names=names), arrays(rng, scale, names[::-1])
     state = {"t": t, "m": m, "v": v}
     return Case(weights, grads, state, *options, note=note or f"state['t'] is {t}", atol=2e-5)
+
+
+def coasting_case(rng: Rng) -> Case:
+    """The averages still decay, and still move the weights, when a gradient is all zero."""
+    state = {"t": 2, "m": arrays(rng, names="b"), "v": {"b": np.abs(readable(rng, 3))}}
+    return Case(arrays(rng, names="b"), {"b": np.zeros(3)}, state, 0.5, note="a gradient of zero")
 
 
 def target_rows(rng: Rng, lengths: list[int], pad_id: int = 0) -> Array:

@@ -31,6 +31,5 @@ EQUIVALENTS = {
         "ids[-1] -> ids[1] (2)": _HARMLESS,
         "-1 -> -2 (2)": _HARMLESS,
         "-1 -> -0 (2)": _HARMLESS,
-        "ids[-1] != eos_id -> ids[-1] != bos_id": _HARMLESS,
     },
 }

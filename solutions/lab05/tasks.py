@@ -65,7 +65,7 @@ def shift_checks(rng: Rng) -> Checks:
     training.smooth_labels,
     points=1,
     minutes=10,
-    returns={"wanted": "B T V"},
+    returns={"q": "B T V"},
     hints=[
         "The result is a blend of two distributions: the one-hot one and the uniform one.",
         "Build the one-hot array first. Scale it by the share that is not spread, then add the "
@@ -105,6 +105,7 @@ def loss_checks(rng: Rng) -> Checks:
             Case(*labelled_logits(rng, 3, 3, 3, 0, False), 0.0),
         ],
         "padding is left out": [
+            Case(*labelled_logits(rng, 2, 4, 3, 0, True)),
             Case(*labelled_logits(rng, 2, 4, 5, 0, True), 0.3),
             Case(*labelled_logits(rng, 3, 5, 4, 2, True), 0.2, 2),
         ],
@@ -134,6 +135,7 @@ def clip_checks(rng: Rng) -> Checks:
         "only when too long": [
             Case(length(rng, 0.6, "Wb"), note="short enough already"),
             Case(length(rng, 2.0, "Wb"), 3.0, note="short enough already"),
+            Case(length(rng, 1.3, "Wb"), 3.0, note="short enough already"),
             Case({"b": np.zeros(3)}, note="all zero"),
             Case(cases.arrays(rng, 2, "Wb"), 2.5),
             Case(length(rng, 0.6, "Wb"), 0.5),
@@ -165,7 +167,11 @@ def adam_checks(rng: Rng) -> Checks:
     case = cases.adam_case
     return {
         "the first step": [case(rng, 0, "b", 0.1), case(rng, 0, "Wb", 0.5)],
-        "later steps": [case(rng, int(rng.integers(1, 5)), "WbE", 0.5), case(rng, 40, "b", 0.3)],
+        "later steps": [
+            case(rng, int(rng.integers(1, 5)), "WbE", 0.5),
+            case(rng, 40, "b", 0.3),
+            cases.coasting_case(rng),
+        ],
         "betas and eps": [
             case(rng, 2, "Wb", 0.5, 0.6, 0.8, 0.5),
             case(rng, 0, "b", 0.5, scale=1e-8, note="gradients as small as the default eps"),
@@ -220,7 +226,7 @@ def step_checks(rng: Rng) -> Checks:
     draw = cases.step_arguments
     plain = draw(rng)
     return {
-        "one step": [case(plain)],
+        "one step": [case(plain), case(draw(rng, 1), note="one head")],
         "every setting is passed on": [
             case(draw(rng, 1, pad_id=5, t=9), 0.3, 0.25, 5),
             case(plain, 0.0, 100.0, 0, 0.0, rng, note="an rng, but p is 0"),
@@ -257,6 +263,7 @@ def beam_checks(rng: Rng) -> Checks:
             case(rng, 6, 4, 2),
             case(rng, 7, 4, 2),
             case(rng, 1, 3, 7),
+            case(rng, 9, 3, 2),
         ],
         "finished sentences": [case(rng, number, 5, 2) for number in (2, 3, 4, 5, 8)],
         "max_len": [case(rng, 2, 1, 2), case(rng, 2, 2, 2), case(rng, 2, 3, 2)],

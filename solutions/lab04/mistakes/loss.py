@@ -93,6 +93,16 @@ _LOSS = [
         {_MEAN: "losses.sum() / real.sum()"},
     ),
     Mistake(
+        "zero-losses-not-counted",
+        "Only positions with a loss above 0 are counted. A real position can have a loss of 0 too.",
+        {_MEAN: "losses[real].sum() / np.count_nonzero(losses[real])"},
+    ),
+    Mistake(
+        "count-ignores-pad-id",
+        "The count takes id 0 for the padding, whatever `pad_id` says.",
+        {_MEAN: "losses[real].sum() / np.count_nonzero(targets)"},
+    ),
+    Mistake(
         "loss-summed",
         "It returns the sum over the positions, not their mean.",
         {_MEAN: "losses[real].sum()"},
@@ -160,6 +170,11 @@ _GRADIENT = [
         "It divides by all B · T positions. The loss's mean counts only those that are not "
         "padding.",
         {_COUNT: " / real.size"},
+    ),
+    Mistake(
+        "count-ignores-pad-id",
+        "The count takes id 0 for the padding, whatever `pad_id` says.",
+        {_COUNT: " / np.count_nonzero(targets)"},
     ),
     Mistake(
         "divided-by-batch-size",

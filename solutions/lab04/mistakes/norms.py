@@ -71,6 +71,14 @@ _SOFTMAX = [
         {", keepdims=True": ""},
     ),
     Mistake(
+        "axis-not-put-back",
+        "The sum is taken along `axis`, but the code then treats that axis as the last one. It "
+        "must end up where it was.",
+        {_SUM: ".sum(axis)[..., None]"},
+        {"P * (dP - average)": "np.moveaxis(P * (dP - average), axis, -1)"},
+        {"P * (dP - average)": "np.swapaxes(P * (dP - average), axis, -1)"},
+    ),
+    Mistake(
         "softmax-applied-again",
         "It applies softmax to `P`, which is the softmax's output already.",
         {"    average =": "    P = softmax(P, axis)\n    average ="},
@@ -168,6 +176,13 @@ _LAYERNORM = [
         {"(g - through": "(g / D - through"},
     ),
     Mistake(
+        "variance-route-factor",
+        "The route through σ is off by a factor 2. The 2 from the square and the ½ from the root "
+        "cancel.",
+        {"- through_variance": "- through_variance / 2"},
+        {"- through_variance": "- through_variance * 2"},
+    ),
+    Mistake(
         "x-hat-factor-missing",
         "The route through σ has x̂ only once. It appears both inside the mean and in front of it.",
         {"= x_hat * (g": "= (g"},
@@ -175,7 +190,8 @@ _LAYERNORM = [
     ),
     Mistake(
         "centred-for-x-hat",
-        "It uses `x`, raw or only centred, where the normalised x̂ belongs.",
+        "Where x̂ belongs, the division by σ is missing: it uses `x`, raw or only centred, or too "
+        "low a power of σ.",
         {"centred / sigma": "centred"},
         {"centred / sigma": "x"},
         {"x_hat * (g * x_hat)": "centred * (g * centred)"},
@@ -260,6 +276,14 @@ _LAYERNORM = [
         {".sum(axis=0)": ".mean(axis=0)"},
         {_DGAMMA: _DGAMMA.replace("sum", "mean")},
         {_DBETA: _DBETA.replace("sum", "mean")},
+    ),
+    Mistake(
+        "norm-grads-last-position",
+        "`dgamma` or `dbeta` holds only the last position's gradient. Is the total overwritten in "
+        "a loop?",
+        {".sum(axis=0)": "[-1]"},
+        {_DGAMMA: "(dy * x_hat).reshape(-1, D)[-1]"},
+        {_DBETA: "dy.reshape(-1, D)[-1]"},
     ),
     Mistake(
         "norm-grads-fixed-axes",

@@ -177,6 +177,19 @@ _LINEAR = [
         {_DB: "dy_rows.mean(axis=0)"},
     ),
     Mistake(
+        "last-position-only",
+        "`dW` or `db` holds only the last position's gradient. Is the total overwritten in a loop?",
+        {_DW: "np.outer(x_rows[-1], dy_rows[-1])"},
+        {_DB: "dy_rows[-1]"},
+        {_DW: "np.outer(x_rows[-1], dy_rows[-1])", _DB: "dy_rows[-1]"},
+    ),
+    Mistake(
+        "reshape-for-transpose",
+        "A `reshape` stands where `dW` needs a transpose. The shape fits, but rows do not become "
+        "columns.",
+        {"x_rows.T": "x.reshape(len(W), -1)"},
+    ),
+    Mistake(
         "db-over-first-axis",
         "`db` is summed over the first axis only. `b` is shared along every leading axis, however "
         "many there are.",
@@ -214,10 +227,12 @@ _ZEROS = "dE = np.zeros((vocab_size, dy.shape[-1]))\n"
 _EMBED = [
     Mistake(
         "repeats-overwrite",
-        "A token that occurs twice keeps only its last gradient. Assigning overwrites, and so does "
+        "A token that occurs twice loses some of its gradients. Assigning overwrites, and so does "
         "`+=` with an array of indices that repeat.",
         _ZEROS + "dE[tokens] += dy\nreturn dE",
         _ZEROS + "for ids, rows in zip(tokens, dy):\n    dE[ids] += rows\nreturn dE",
+        _ZEROS
+        + "for ids, rows in zip(tokens.T, dy.swapaxes(0, 1)):\n    dE[ids] += rows\nreturn dE",
     ),
     Mistake(
         "repeats-averaged",

@@ -19,7 +19,8 @@ from solutions.lab04.outline import lab
     returns={"grad": "..."},
     hints=[
         "Each element of the result costs two calls of `f`. The other elements stay put.",
-        "`np.ndindex(x.shape)` visits every index of an array of any rank.",
+        "`np.ndindex(x.shape)` visits every index of an array of any rank. It is safer than "
+        "`x.ravel()`, which is sometimes a view of `x` and sometimes a copy.",
         "For each index, make one copy of `x` with that element raised by `h` and one with it "
         "lowered. Divide the difference of the two values by the distance between the two points.",
     ],
@@ -61,7 +62,7 @@ def linear_checks(rng: Rng) -> Checks:
         return Case(*(readable(rng, *shape) for shape in shapes), note=note)
 
     return {
-        "a matrix of rows": [case((2,), 3, 4), case((3,), 3, 3, SQUARE)],
+        "a matrix of rows": [case((2,), 3, 4), case((3,), 3, 3, SQUARE), case((4,), 2, 1)],
         "batches of sentences": [case((2, 3), 4, 5), case((3, 3), 3, 3, SQUARE)],
         "any number of leading axes": [case((), 3, 2, "one vector"), case((2, 1, 3), 4, 2)],
     }
@@ -206,7 +207,7 @@ def embed_checks(rng: Rng) -> Checks:
         ],
         "repeated tokens": [
             Case(readable(rng, 1, 3, 2), np.array([[a, b, a]]), 4),
-            Case(readable(rng, 2, 4, 3), np.array([[a, 0, c, a], [c, a, 0, 0]]), 6),
+            Case(readable(rng, 2, 4, 3), np.array([[a, 0, c, a], [c, 0, a, a]]), 6),
         ],
     }
 

@@ -69,6 +69,41 @@ _BEAM = [
         {"max(fin": "min(fin"},
     ),
     Mistake(
+        "compared-by-ids",
+        "Sentences are ranked by their ids, not their scores. Pairs compare by their first element "
+        "unless a `key` is given.",
+        {"key=lambda pair: -pair[1]": "reverse=True"},
+        {", key=lambda pair: -pair[1]": ""},
+        {_BEST: "max(finished + beam)"},
+    ),
+    Mistake(
+        "bos-never-generated",
+        "It never extends a sentence by `bos_id`. That is sensible, but the contract tries every "
+        "token.",
+        {"enumerate(next_log_probs(ids))": "enumerate(next_log_probs(ids)) if token != bos_id"},
+    ),
+    Mistake(
+        "old-extensions-kept",
+        "Extensions from earlier steps compete again, and being shorter they win. Start each step "
+        "with an empty list.",
+        {
+            "    for _ in": "    extensions = []\n    for _ in",
+            "  extensions = [\n": "  extensions += [\n",
+        },
+    ),
+    Mistake(
+        "one-list-shared",
+        "Tokens are appended to the sentence's own list, so all its extensions are one growing "
+        "list. Build a new list for each.",
+        {"[*ids, token]": "ids.append(token) or ids"},
+    ),
+    Mistake(
+        "finished-passed-over",
+        "While the beam holds a sentence, the finished ones are passed over. They compete with it.",
+        {"finished + beam": "beam or finished"},
+        {"finished + beam": "beam"},
+    ),
+    Mistake(
         "scores-not-summed",
         "A sentence is scored by its last token alone. Its score is the sum over all its tokens.",
         {_ADD: "float(log_prob)"},

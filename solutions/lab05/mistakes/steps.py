@@ -91,6 +91,7 @@ _SCHEDULE = [
         {_LOWER: "(rising if step <= warmup_steps else falling / warmup_steps**0.5)"},
         {_LOWER: "(rising if step < warmup_steps else falling / warmup_steps**0.5)"},
         {_LOWER: "(rising if step <= warmup_steps else (step - warmup_steps) ** -0.5)"},
+        {_LOWER: "(rising if step < warmup_steps else (step - warmup_steps + 1) ** -0.5)"},
     ),
 ]
 
@@ -128,6 +129,14 @@ _TRAIN_STEP = [
         "max-norm-not-passed",
         "The gradients are clipped to length 1, whatever `max_norm` says.",
         {"grads, max_norm)": "grads)"},
+    ),
+    Mistake(
+        "clipped-one-by-one",
+        "Each array is clipped on its own. All the gradients share one length and one factor.",
+        {
+            "clip_gradients(grads, max_norm)": "{k: clip_gradients({k: g}, max_norm)[k] for k, g "
+            "in grads.items()}"
+        },
     ),
     Mistake(
         "wrong-thing-clipped",
@@ -190,7 +199,8 @@ _TRAIN_STEP = [
     ),
     Mistake(
         "old-params-returned",
-        "It returns the parameters from before the update, so the model would never learn.",
+        "The parameters have not moved, or hardly. Does it return the old ones, or scale down "
+        "`lr`, which is the finished rate already?",
         {_RETURN: "return params, new_state, loss"},
     ),
     Mistake(

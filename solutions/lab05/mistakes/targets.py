@@ -64,6 +64,11 @@ _PAD = [
         {"batch[row, : len(ids)] = ids": "batch[row] = np.resize(ids, T)"},
     ),
     Mistake(
+        "real-zeros-replaced",
+        "An id 0 inside a sequence becomes `pad_id` too. Only the places past its end are padding.",
+        {"return batch": "return np.where(batch == 0, pad_id, batch)"},
+    ),
+    Mistake(
         "max-of-lists",
         "`max` of lists compares their ids, not their lengths, so it may not pick the longest.",
         {_LONGEST: "len(max(sequences))"} | _CUT,
@@ -113,6 +118,11 @@ _SHIFT = [
         "return tgt[:, :-1], tgt[:, 1:-1]",
     ),
     Mistake(
+        "rolled-the-wrong-way",
+        "The labels are moved to the right, so each is the token before its input, not after.",
+        "return tgt[:, :-1], np.roll(tgt, 1, 1)[:, :-1]",
+    ),
+    Mistake(
         "last-label-only",
         "Only the last column is returned as labels. Every position has a label.",
         "return tgt[:, :-1], tgt[:, -1]",
@@ -134,6 +144,10 @@ _SMOOTH = [
         "The share is spread over V − 1 tokens. Some libraries do that, but here all V get a part, "
         "the label too.",
         {_BLEND: "np.where(one_hot, 1 - smoothing, smoothing / (vocab_size - 1))"},
+    ),
+    Mistake(
+        "divided-by-one-too-few",
+        "All V tokens get a part, but the share is divided by V − 1, so a row sums to more than 1.",
         {"/ vocab_size": "/ (vocab_size - 1)"},
     ),
     Mistake(
@@ -252,6 +266,18 @@ _LOSS = [
         "ids-below-pad-dropped",
         "Labels below `pad_id` are left out as well. Only `pad_id` itself is padding.",
         {_REAL: "labels > pad_id"},
+    ),
+    Mistake(
+        "stops-at-first-pad",
+        "Everything after a row's first `pad_id` is left out. A real label may follow padding.",
+        {_REAL: f"np.cumprod({_REAL}, axis=1) > 0"},
+    ),
+    Mistake(
+        "loss-shares-wrong",
+        "The gradient is right, but the loss's weights add up to more than 1. The label's term "
+        "gets 1 − smoothing, and each of the V tokens a V-th of `smoothing`.",
+        {"(wanted * log": f"(((1 - smoothing) * {_PLAIN} + smoothing) * log"},
+        {"(wanted * log": f"((wanted + smoothing * {_PLAIN}) * log"},
     ),
     Mistake(
         "padding-in-the-loss",

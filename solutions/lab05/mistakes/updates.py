@@ -52,6 +52,10 @@ _CLIP = [
         {"sqrt(sum(": "sqrt(max("},
         {_NORM: "sum(np.abs(g).sum() for g in grads.values())"},
         {_NORM: "max(np.abs(g).max() for g in grads.values())"},
+    ),
+    Mistake(
+        "summed-before-squaring",
+        "Each array is summed and then squared, so its signs cancel. Square the elements first.",
         {"np.vdot(g, g)": "g.sum() ** 2"},
     ),
     Mistake(
@@ -75,6 +79,11 @@ _CLIP = [
         "threshold-fixed",
         "It compares the length with 1, whatever `max_norm` is.",
         {"<= max_norm": "<= 1"},
+    ),
+    Mistake(
+        "square-compared",
+        "It compares the sum of squares with `max_norm`. The length is the root of that sum.",
+        {"norm <= max_norm": "norm**2 <= max_norm"},
     ),
     Mistake(
         "zero-length-divided",
@@ -189,6 +198,20 @@ _ADAM = [
         "history-forgotten",
         "The averages start from 0 at every step. They must build on those in `state`.",
         {'state["m"][name]': "0", 'state["v"][name]': "0"},
+    ),
+    Mistake(
+        "zero-gradient-skipped",
+        "An array whose gradient is zero is skipped. Its averages still decay, and still move it.",
+        {
+            "    return new": f"{_IN}if not g.any():\n{_IN}    new_weights[name], m[name], "
+            'v[name] = weights[name], state["m"][name], state["v"][name]\n    return new'
+        },
+    ),
+    Mistake(
+        "old-state-overwritten",
+        "The new averages are written into the caller's `state`. Even `state.copy()` shares its "
+        "inner dicts `m` and `v`, so make new ones.",
+        {"{}, {}, {}": '{}, state["m"], state["v"]'},
     ),
     Mistake(
         "eps-inside-root",
