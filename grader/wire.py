@@ -165,7 +165,7 @@ def _decode(kind: int, data: bytes) -> Any:
     if kind == _ARRAY:
         end = data.index(b";", 0, 256)
         dtype, shape = _layout(data[:end])
-        return np.frombuffer(data, dtype, offset=end + 1).reshape(shape).copy()
+        return np.ndarray(shape, dtype, data, end + 1).copy()
     if kind == _RNG:
         return np.random.default_rng(int.from_bytes(data[:16], "little"))
     if kind == _PROBE:

@@ -50,6 +50,7 @@ class Course(ABC):
     ) -> None:
         self.labs = {lab.id: lab for lab in labs}
         self.functions = {info.name: info for info in functions}  # in teaching order
+        self._order = list(self.functions)
         self.reference = reference
         self.key = lru_cache(256)(self._key)
 
@@ -77,8 +78,7 @@ class Course(ABC):
 
     def before(self, name: str) -> list[str]:
         """The prerequisites of a function: all that is taught before it."""
-        names = list(self.functions)
-        return names[: names.index(name)]
+        return self._order[: self._order.index(name)]
 
     def through(self, lab: str) -> list[str]:
         """The functions of a lab and of those before it."""

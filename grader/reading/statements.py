@@ -18,6 +18,8 @@ from grader.reading.syntax import parse_cell
 
 # Annotations are never evaluated, so a type from a missing library costs nothing.
 _FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+_LONE_FUNCTION = re.compile(r"def (\w+)\(.*(?:\n(?:[ \t#)].*)?)*")
+_NAMES_BY_STRING = {"globals", "eval", "exec"}  # as in globals()["relu"]
 _PLAIN = (ast.FunctionDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
 
 
@@ -68,6 +70,8 @@ def _analyse(source: str) -> ParsedCell:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
+            if only := _lone_function(source, file):
+                return ParsedCell(file, (only,), None)
             # A kernel also compiles one statement at a time, so those before a bad one count.
             for index, node in enumerate(parse_cell(source)):
                 statements.append(_statement(node, file, lines, source, index))
@@ -81,6 +85,31 @@ def _analyse(source: str) -> ParsedCell:
 
 
 _analyse_cached = lru_cache(1024)(_analyse)
+
+
+def _lone_function(source: str, file: str) -> Statement | None:
+    """Most answers are one def in a cell. Compiling that without an AST takes half the time."""
+    if not (match := _LONE_FUNCTION.fullmatch(source)):
+        return None
+    try:
+        code = compile(source, file, "exec", _FLAGS, dont_inherit=True)
+    except SyntaxError:  # it may hold a magic
+        return None
+    uses = frozenset(global_names(code))
+    if code.co_names != (match[1],) or uses & _NAMES_BY_STRING:  # a default value does some work
+        return None
+    return Statement(
+        code=marshal.dumps(code),
+        file=file,
+        line=1,
+        text=source.rstrip(),
+        effects=Effects(binds={match[1]}),
+        uses=uses,
+        defines_code=True,
+        touched_when_called=lambda: _effects_of_bodies(source)[0],
+        catches_errors=False,
+        is_plain=True,
+    )
 
 
 def _statement(node: ast.stmt, file: str, lines: list[str], source: str, index: int) -> Statement:
@@ -119,7 +148,7 @@ def _effects_of_bodies(source: str) -> list[Effects]:
 
 def _uses(node: ast.stmt, code: CodeType) -> set[str]:
     names = global_names(code)
-    if names & {"globals", "eval", "exec"}:  # then a string may be a name, as in globals()["relu"]
+    if names & _NAMES_BY_STRING:
         strings = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
         names.update(word for text in strings for word in re.findall(r"\w+", str(text)))
     return names

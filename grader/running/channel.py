@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from grader.running.launcher import Launcher
 from grader.running.limits import GraderFault, Limits, Stopped
-from grader.running.watchdog import Watch, overfull
+from grader.running.watchdog import Watch
 from grader.wire import pack, receive, send, unpack
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ class Channel:
         finally:
             with launcher.watchdog.lock:
                 launcher.watchdog.watch = None
-        stopped = watch.verdict or overfull(launcher.scratch, limits)
+        stopped = watch.final_verdict()
         if stopped or not result:
             code = self.close()
             raise stopped or _crash(code)

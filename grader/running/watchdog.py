@@ -10,6 +10,7 @@ from typing import Any
 from grader.running.limits import Limits, Stopped
 
 _POLL_SECONDS = 0.05
+_TOO_BRIEF_TO_FILL = 0.003
 _MAX_FILES = 1_000
 _INTERPRETER_MB = 100
 # Where sleep cannot be told from queueing, as on Windows, the clock decides at this many limits.
@@ -41,6 +42,11 @@ class Watch:
                 for each in [*process.children(recursive=True), process]:
                     each.kill()
 
+    def final_verdict(self) -> Stopped | None:
+        """A disk can be filled between two polls, though not in the time that most tasks take."""
+        is_brief = time.monotonic() - self.started < _TOO_BRIEF_TO_FILL
+        return self.verdict or (None if is_brief else _overfull(self.scratch, self.limits))
+
     def _overrun(self, process: Any) -> Stopped | None:
         limits = self.limits
         cpu, written = sum(process.cpu_times()[:2]), _bytes_written(process) - self.bytes_received
@@ -56,7 +62,7 @@ class Watch:
             return out_of_memory(limits)
         if written - first_written > limits.disk_mb * 2**20:
             return Stopped("error", f"wrote more than the limit of {limits.disk_mb} MB of output.")
-        return overfull(self.scratch, limits)
+        return _overfull(self.scratch, limits)
 
 
 def out_of_time(limits: Limits) -> Stopped:
@@ -68,7 +74,7 @@ def out_of_memory(limits: Limits) -> Stopped:
     return Stopped("error", f"asked for more memory than the limit of {limits.memory_mb} MB.")
 
 
-def overfull(scratch: str, limits: Limits) -> Stopped | None:
+def _overfull(scratch: str, limits: Limits) -> Stopped | None:
     with os.scandir(scratch) as entries:
         sizes = [entry.stat().st_size for entry in itertools.islice(entries, _MAX_FILES + 1)]
     if len(sizes) > _MAX_FILES or sum(sizes) >= limits.disk_mb * 2**20:
