@@ -16,7 +16,20 @@ from grader.results import InputError
 
 STUB_BODY = "    raise NotImplementedError  # replace this line with your code"
 
-_DIRECTIVE = re.compile(r"%(setup|task|given|quiz)\b *(.*)")
+_DIRECTIVE = re.compile(r"%(setup|task|given|ending)\b *(.*)")
+_SCORE_TEXT = """## Your score
+
+Before you hand in, restart the kernel, run all cells and save, so that the score you see is that of
+the saved notebook."""
+_QUIZ_TEXT = """## Check your understanding
+
+Put a letter between each pair of quotes in the cell below the questions, and run it. Every answer
+comes with an explanation. These questions carry no points."""
+_COMPARE_TEXT = """## Compare, and go on
+
+To see the reference answer to one task, run `solution({task})`, or the same for any other task, in
+a new cell. It teaches most after your own version passes. A course hand-out may leave the solutions
+out."""
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -83,8 +96,8 @@ def _expand(
 ) -> Iterator[Cell]:
     if directive == "setup":
         yield "code", _setup(lab, is_first=lab.id == min(course.labs), worked=worked)
-    elif directive == "quiz":
-        yield from _quiz(lab, worked)
+    elif directive == "ending":
+        yield from _ending(lab, worked)
     for name in names:
         if name not in course.functions or course.functions[name].is_task != (directive == "task"):
             raise InputError(f"{course.lesson(lab.id)}: {name} is no function for %{directive}.")
@@ -111,6 +124,15 @@ def _hints(course: AuthoredCourse, name: str) -> str:
         for number, hint in enumerate(task.hints, 1)
     ]
     return "\n".join([f"*{task.points:g} {unit}, about {task.minutes} minutes.*\n", *folded])
+
+
+def _ending(lab: LabInfo, worked: bool) -> Iterator[Cell]:
+    yield "markdown", _SCORE_TEXT
+    yield "code", "check()"
+    if lab.quiz:
+        yield "markdown", _QUIZ_TEXT
+        yield from _quiz(lab, worked)
+    yield "markdown", _COMPARE_TEXT.format(task=lab.tasks[0])
 
 
 def _quiz(lab: LabInfo, worked: bool) -> Iterator[Cell]:
