@@ -1,11 +1,15 @@
 """What a student calls inside a notebook, run in IPython."""
 
 import json
+import math
 import re
 
+import numpy as np
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
+
+from grader import check
 
 SETUP = """import math
 import numpy as np
@@ -133,3 +137,10 @@ def test_unfinished_earlier_lab_offers_the_reference(run, tmp_path, make_noteboo
 def test_borrowed_functions_do_not_decide_the_lab(run, reference):
     run("use_earlier_labs('02', reference=True)", reference("relu"))
     assert "Lab 02" in run("check()")[0]
+
+
+def test_check_works_without_a_notebook(reference, capsys):
+    namespace = {"np": np, "math": math}
+    exec(f"def softmax(x, axis=-1):\n    return x\n{reference('attention')}", namespace)
+    assert check(namespace["attention"]).passed
+    assert "given a right `softmax`" in capsys.readouterr().out

@@ -35,7 +35,7 @@ def demo(function: Callable[[], Any]) -> Any:
 
 def _awaited(function: Callable[[], Any]) -> list[str]:
     course, namespace = load_course(), function.__globals__
-    found = list(lookups(function, namespace["__name__"]))
+    found = list(lookups(function, function.__module__))
     used = {name for _, name in found}
     judge, earlier = (
         Judge(course, PRACTICE_SEED, LiveNotebook(namespace, course)),

@@ -69,7 +69,7 @@ class LiveNotebook:
     ) -> None:
         """`chosen` holds functions that were passed in by hand, which win over the namespace's."""
         self._namespace, self._course, self._chosen = namespace, course, chosen or {}
-        self._owner = str(namespace.get("__name__"))
+        self._owner: Any = namespace.get("__name__")  # None under a bare exec
 
     def _function(self, name: str) -> Any:
         return self._chosen.get(name, self._namespace.get(name))
@@ -102,14 +102,10 @@ class LiveNotebook:
         undefined = {key for space, key in found if key not in space and key in reference.names}
         supplied = [*replaced, *undefined.intersection(self._course.before(name))]
         parameters = {each: self._course.functions[each].parameters for each in supplied}
-
-        def serve(each: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-            return reference.call(each, args, kwargs)
-
         with ExitStack() as stack:
             stack.enter_context(self._numpy_only(found))
             for space in spaces.values():
-                stack.enter_context(standing_in(space, parameters, serve))
+                stack.enter_context(standing_in(space, parameters, reference.call))
             if (module := module_of(function)) and not self._is_own(module):
                 function = substitute(module) or function
             return call_each(function, [case.request for case in cases], self._owner)
