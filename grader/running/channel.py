@@ -23,7 +23,8 @@ class Channel:
         self.is_open = True
         self.steps_begun = 0
         try:
-            receive(self._process.replies)  # sent once confined, before any student code runs
+            # Sent before any student code runs. On Windows, what we started is only a launcher.
+            _, self._pid = unpack(receive(self._process.replies))
         except EOFError as error:
             self.close()
             raise GraderFault("a process for the notebook could not be started") from error
@@ -33,7 +34,7 @@ class Channel:
     ) -> T:
         """Sends a command and reads its result, answering stand-ins' calls on the way."""
         launcher = self._launcher
-        watch = launcher.watchdog.watch = Watch(self._process.pid, launcher.scratch, limits)
+        watch = launcher.watchdog.watch = Watch(self._pid, launcher.scratch, limits)
         try:
             result = self._converse(pack(command), answer, read, watch)
         finally:

@@ -22,7 +22,7 @@ class Child:
         self._namespace: dict[str, Any] = {}
 
     def serve(self) -> None:
-        self._say("ready", None)
+        self._say("ready", os.getpid())
         while True:
             command, *arguments = unpack(receive(self._requests))
             self._say(

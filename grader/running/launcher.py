@@ -39,7 +39,6 @@ class NoIsolation(InputError):
 
 
 class Process(NamedTuple):
-    pid: int
     requests: IO[bytes]
     replies: IO[bytes]
     end: Callable[[], int]  # kills it if need be, and gives its exit code
@@ -126,11 +125,11 @@ class Launcher:
         replies, their_replies = os.pipe()
         pipes = os.fdopen(requests, "wb"), os.fdopen(replies, "rb")
         try:
-            pid = self._tell_zygote([their_requests, their_replies])
+            self._tell_zygote([their_requests, their_replies])
         finally:
             os.close(their_requests)
             os.close(their_replies)
-        return Process(pid, *pipes, end=lambda: self._tell_zygote([]))
+        return Process(*pipes, end=lambda: self._tell_zygote([]))
 
     def _tell_zygote(self, descriptors: list[int]) -> int:
         try:
@@ -150,4 +149,4 @@ class Launcher:
             child.kill()
             return child.wait()
 
-        return Process(child.pid, child.stdin, child.stdout, end)
+        return Process(child.stdin, child.stdout, end)

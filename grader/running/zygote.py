@@ -69,7 +69,7 @@ def main() -> None:
         for pipe in pipes:
             os.close(pipe)
         with suppress(OSError):
-            control.send(str(pid).encode())
+            control.send(b"0")
             control.recv(1)  # returns when the grader is done with the child, or is gone
         os.kill(pid, signal.SIGKILL)
         control.send(str(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])).encode())
