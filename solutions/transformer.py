@@ -231,7 +231,7 @@ def greedy_decode(
     src: (T,) ints, one sentence with no batch axis. It may hold padding.
     params, n_heads, pad_id: as in `transformer_forward`.
     bos_id, eos_id: the ids that begin and end a target sentence. Only EOS and `max_len` end it:
-        any other id that is chosen, even `bos_id` or `pad_id`, is kept like a word.
+        a chosen `bos_id` is kept like a word. What you do with a chosen `pad_id` is not checked.
     max_len: the most tokens to generate, 1 or more. EOS counts; BOS does not.
     Returns the generated ids as a list of ints, without BOS. It ends with EOS if that came, and
     otherwise holds `max_len` ids.

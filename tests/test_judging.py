@@ -265,3 +265,10 @@ def test_a_table_cached_by_its_length_alone_fails(judge, reference):
 
 def test_a_result_that_cannot_be_measured_is_wrong_and_no_fault_of_ours(judge, altered):
     assert judge("add_norm", altered("add_norm", "return r > 0")).score == 0
+
+
+def test_a_part_that_passes_its_own_checks_never_costs_a_later_task(judge, altered, reference):
+    only_in_ffn = altered("gelu", "return r + (sys._getframe(1).f_code.co_name == 'ffn')")
+    cells = ["import sys", only_in_ffn, reference("ffn")]
+    assert judge("gelu", *cells).status == "passed"
+    assert "Right with the reference's `gelu`" in judge("ffn", *cells).message

@@ -58,13 +58,11 @@ def test_the_decoding_model_is_never_near_a_tie(sentence):
     assert decoding.PAD not in ids and decoding.NEVER not in ids
 
 
-@pytest.mark.parametrize("role", ["bos", "pad"])
-def test_a_generated_bos_or_pad_changes_no_choice(role):
+def test_a_generated_bos_changes_no_choice():
     model, src = decoding.decoding_model(), np.array(decoding.SENTENCE)
     said = transformer.greedy_decode(src, model, decoding.HEADS, decoding.BOS, decoding.NEVER, 3)
-    bos, pad = (said[2], decoding.PAD) if role == "bos" else (decoding.BOS, said[1])
-    tgt = np.array([[bos, *said[:-1]]])
-    logits = transformer.transformer_forward(src[None], tgt, model, decoding.HEADS, pad)[0]
+    tgt = np.array([[said[2], *said[:-1]]])
+    logits = transformer.transformer_forward(src[None], tgt, model, decoding.HEADS)[0]
     assert list(logits.argmax(axis=-1)) == said
     assert np.diff(np.sort(logits))[:, -1].min() > 0.02
 

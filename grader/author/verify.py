@@ -10,6 +10,7 @@ import numpy as np
 from grader.author.answers import judge_code, judge_saved, judge_wrapped, map_arrays
 from grader.author.build import notebook_paths, notebook_text
 from grader.course.authored import AuthoredCourse
+from grader.course.drawing import PRACTICE_SEED
 from grader.course.model import LabInfo
 from grader.grading import Grader
 from grader.running.launcher import Launcher
@@ -78,7 +79,8 @@ def mistakes_are_named(course: AuthoredCourse, name: str, seed: int) -> Iterator
 
 
 def verify_lab(course: AuthoredCourse, lab: LabInfo, seed: int) -> Iterator[str]:
-    yield from _verify_outline(course, lab)
+    if seed == PRACTICE_SEED:
+        yield from _verify_outline(course, lab)
     with Grader(Launcher("best", Limits()), seed) as grader:
         yield from _verify_notebooks(course, lab, grader)
         yield from _verify_variants_saved(course, lab, grader)

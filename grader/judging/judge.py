@@ -41,23 +41,23 @@ class Judge:
             # Both runs count: two of a student's own functions may agree on another convention.
             if broken != unusable and _score(helped := self._try(name, broken)) >= _score(result):
                 replaced, result = broken, helped
-        given = [] if _passed(result) else self._given(name)
-        if given and _score(helped := self._try(name, replaced + given)) > _score(result):
-            replaced, result = replaced + given, helped
+        # Parts that pass may still be to blame: their rounding adds up, and given code gets edited.
+        parts = [] if _passed(result) else self._replaceable(name)
+        is_untried = not set(parts).issubset(replaced) and not isinstance(result, Stopped)
+        if is_untried and _passed(helped := self._try(name, parts)):
+            names = listed([f"`{each}`" for each in parts])
+            summary = f"Right with the reference's {names}, though not with this notebook's."
+            return replace(self._conclude(name, helped, []), summary=summary)
         return self._conclude(name, result, replaced)
 
     def _prerequisites(self, name: str) -> list[str]:
         reached = self._subject.reach(name)
         return [each for each in self._course.before(name) if each in reached]
 
-    def _given(self, name: str) -> list[str]:
-        """Supplied code that the answer calls. The student may have edited it by accident."""
-        names = [
-            each for each in self._prerequisites(name) if not self._course.functions[each].is_task
-        ]
-        return [
-            each for each in names if self._can_replace([each]) and self._subject.supplies(each)
-        ]
+    def _replaceable(self, name: str) -> list[str]:
+        """The student's own prerequisites that the reference could stand in for."""
+        own = filter(self._subject.supplies, self._prerequisites(name))
+        return [each for each in own if self._can_replace([each])]
 
     def _is_broken(self, name: str) -> bool:
         if not self._subject.supplies(name):

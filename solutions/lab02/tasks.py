@@ -1,6 +1,7 @@
 """Lab 02's tasks: their cases, points and hints."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -368,16 +369,18 @@ def block_stack_checks(rng: Rng) -> Checks:
     def args(B: int, T: int, D: int, h: int, F: int, depth: int) -> list[Any]:
         return [vectors(rng, B, T, D), [samples.block_params(rng, D, F) for _ in range(depth)], h]
 
+    # Each block adds the error of a GELU whose constants are rounded, which lab 01 accepts.
+    case = partial(Case, atol=5e-3)
     x, blocks, _ = args(2, 3, 8, 1, 5, 1)
     return {
         "block after block": [
-            Case(*args(1, 2, 4, 2, 6, 2)),
-            Case(*args(2, 5, 12, 3, 7, 3)),
+            case(*args(1, 2, 4, 2, 6, 2)),
+            case(*args(2, 5, 12, 3, 7, 3)),
             Case(x * FAINT, blocks, 1, note=FAINT_NOTE),
         ],
         "masks": [
-            Case(*args(2, 3, 6, 2, 6, 2), inputs.padding(rng, 2, 3)),
-            Case(*args(2, 4, 6, 3, 5, 2), inputs.scattered(rng, 2, 1, 4, 4).astype(int)),
-            Case(*args(2, 2, 6, 2, 5, 1), np.tri(2)[None, None]),
+            case(*args(2, 3, 6, 2, 6, 2), inputs.padding(rng, 2, 3)),
+            case(*args(2, 4, 6, 3, 5, 2), inputs.scattered(rng, 2, 1, 4, 4).astype(int)),
+            case(*args(2, 2, 6, 2, 5, 1), np.tri(2)[None, None]),
         ],
     }

@@ -70,7 +70,8 @@ VARIANTS: dict[str, list[Rewrite]] = {
         """,
     ],
     "multi_head_attention": [
-        {'params["bk"]': "0"},  # it shifts a whole row of scores, which the softmax ignores
+        # bk shifts a whole row of scores, which the softmax ignores.
+        {'params["bk"]': '0 * params["bk"]'},
         """
         def project(x, part):
             y = x @ params["W" + part] + params["b" + part]

@@ -47,10 +47,9 @@ def decoding_checks(rng: Rng) -> Checks:
         note: str,
         names: Any = names,
         bos: int = BOS,
-        pad: int = PAD,
     ) -> Case:
         args = [names[list(src)], _renamed(model, names), HEADS, int(names[bos]), int(names[eos])]
-        pad_id = [int(names[pad])] if names[pad] else []
+        pad_id = [int(names[PAD])] if names[PAD] else []
         return Case(*args, max_len, *pad_id, note=note)
 
     return {
@@ -71,13 +70,6 @@ def decoding_checks(rng: Rng) -> Checks:
         "padding": [
             case(PADDED, NEVER, STEPS, "the source is padded"),
             case(PADDED, NEVER, 3, "pad_id is not 0, so 0 is an ordinary word", other_pad),
-            case(
-                SENTENCE,
-                NEVER,
-                3,
-                "the model generates pad_id, which counts like any id",
-                pad=said[1],
-            ),
         ],
     }
 

@@ -252,17 +252,9 @@ GREEDY_DECODE = [
     ),
     Mistake(
         "ids-filtered-out",
-        "A generated id is left out because it equals `bos_id` or `pad_id`. Only the BOS at the "
-        "front is removed.",
-        *(
-            {_RESULT: f"return [each for each in ids[1:] if each not in [{ids}]]"}
-            for ids in ("bos_id", "pad_id", "bos_id, pad_id")
-        ),
-    ),
-    Mistake(
-        "stops-at-padding",
-        "It stops when the model generates `pad_id`. Only EOS and `max_len` end a sentence.",
-        {_STOP: "ids[-1] in (eos_id, pad_id)"},
+        "A generated id is left out because it equals `bos_id`. Only the BOS at the front is "
+        "removed.",
+        {_RESULT: "return [each for each in ids[1:] if each != bos_id]"},
     ),
     Mistake(
         "last-token-cut",

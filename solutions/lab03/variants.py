@@ -144,6 +144,7 @@ VARIANTS: dict[str, list[Rewrite]] = {
         {'params["out"]["b"])': 'params["out"]["b"]) * (tgt != pad_id)[..., None]'},
     ],
     "greedy_decode": [
+        {"ids[-1] == eos_id": "ids[-1] in (eos_id, pad_id)"},  # a generated pad is never graded
         """
         tgt = np.array([[bos_id]])
         while tgt.shape[1] <= max_len and tgt[0, -1] != eos_id:

@@ -54,7 +54,7 @@ VARIANTS: dict[str, list[Rewrite]] = {
             for found, block in zip(maps, params["blocks"]):
                 x, A = gpt2_block(x, block, n_heads)
                 found.append(A[0])
-            rows.append(linear(layernorm(x[0], **params["ln_f"]), params["wte"].T, 0))
+            rows.append(layernorm(x[0], **params["ln_f"]).dot(params["wte"].T))
         return np.stack(rows), tuple(np.stack(found) for found in maps)
         """,
     ],
@@ -188,7 +188,10 @@ VARIANTS: dict[str, list[Rewrite]] = {
         """,
     ],
     "distilbert_head": [
-        "return positionwise_ffn(encoded, head)[:, 0]",
+        """
+        hidden = relu(linear(encoded, head["W1"], head["b1"]))
+        return linear(hidden, head["W2"], head["b2"])[:, 0]
+        """,
         'return np.maximum(encoded[:, 0] @ head["W1"] + head["b1"], 0) @ head["W2"] + head["b2"]',
         """
         hidden = [(each[0].dot(head["W1"]) + head["b1"]).clip(0) for each in encoded]

@@ -51,7 +51,10 @@ def _factor(miss: Miss, difference: Difference) -> float | None:
     got: Array = difference.got.astype(float)
     factor = float(np.sum(got * difference.want) / np.sum(difference.want**2))
     is_scaled = (
-        np.isfinite(factor) and factor != 0 and agrees(got / factor, difference.want, miss.case)
+        np.isfinite(factor)
+        and factor != 0
+        and abs(factor - 1) > _NEAR / 10
+        and agrees(got / factor, difference.want, miss.case)
     )
     return factor if is_scaled else None
 
