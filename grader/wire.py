@@ -3,9 +3,9 @@
 import importlib
 import math
 import struct
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from types import FunctionType
 from typing import IO, Any
 
@@ -59,37 +59,52 @@ def _counting_hooks() -> dict[str, Any]:
     }
 
 
-def pack_result(value: Any, arguments: Any) -> bytes:
-    """An array that is one of the caller's own goes back as a reference to it, not as a copy."""
-    own = {id(array): position for position, array in enumerate(_arrays_in(arguments))}
+class Call:
+    """One call of a stand-in, on either side of the pipe.
 
-    def encode(part: Any) -> Any:
-        if id(part) in own:
-            return msgpack.ExtType(_ARGUMENT, _LENGTH.pack(own[id(part)]))
-        return _encode(part)
+    An array in the result that is one of the arguments goes back as a reference, not as a copy.
+    """
 
-    return pack(value, encode)
+    def __init__(self) -> None:
+        self._arrays: list[Any] = []  # those among the arguments, in the order of sending
 
+    def pack_arguments(self, arguments: Any) -> bytes:
+        def encode(part: Any) -> Any:
+            encoded = _encode(part)
+            if type(encoded) is msgpack.ExtType and encoded.code == _ARRAY:
+                self._arrays.append(part)
+            return encoded
 
-def unpack_result(data: bytes, arguments: Any) -> Any:
-    own = cache(lambda: list(_arrays_in(arguments)))
+        return pack(arguments, encode)
 
-    def decode(kind: int, data: bytes) -> Any:
-        return own()[_LENGTH.unpack(data)[0]] if kind == _ARGUMENT else _decode(kind, data)
+    def unpack_arguments(self, data: bytes) -> Any:
+        def decode(kind: int, data: bytes) -> Any:
+            part = _decode(kind, data)
+            if kind == _ARRAY:
+                self._arrays.append(part)
+            elif type(part) is Opaque:
+                raise TypeError(f"one of the arguments is {part.what}")
+            return part
 
-    return unpack(data, decode)
+        return unpack(data, decode)
 
+    def pack_result(self, value: Any) -> bytes:
+        own = {id(array): position for position, array in enumerate(self._arrays)}
 
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, Mapping | list | tuple):
-        for part in value.values() if isinstance(value, Mapping) else value:
-            yield from leaves(part)
-    else:
-        yield value
+        def encode(part: Any) -> Any:
+            if id(part) in own:
+                return msgpack.ExtType(_ARGUMENT, _LENGTH.pack(own[id(part)]))
+            return _encode(part)
 
+        return pack(value, encode)
 
-def _arrays_in(value: Any) -> Iterator[Any]:
-    return (leaf for leaf in leaves(value) if isinstance(leaf, np.ndarray))
+    def unpack_result(self, data: bytes) -> Any:
+        def decode(kind: int, data: bytes) -> Any:
+            return (
+                self._arrays[_LENGTH.unpack(data)[0]] if kind == _ARGUMENT else _decode(kind, data)
+            )
+
+        return unpack(data, decode)
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:

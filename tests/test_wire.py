@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from grader.running.outcome import Outcome
-from grader.wire import Opaque, pack, pack_result, unpack, unpack_result
+from grader.wire import Call, Opaque, pack, unpack
 
 
 @pytest.mark.parametrize("dtype", [bool, np.int8, np.int64, np.float32, np.float64, ">f8"])
@@ -32,8 +32,9 @@ def test_only_top_level_probes_travel_by_name():
 
 def test_a_result_that_is_an_argument_comes_back_as_that_argument():
     arguments = [{"a": np.ones(2), "b": (np.zeros(2),)}]
-    received = unpack(pack(arguments))
-    same, fresh = unpack_result(pack_result([received[0]["b"][0], np.ones(2)], received), arguments)
+    caller, server = Call(), Call()
+    received = server.unpack_arguments(caller.pack_arguments(arguments))
+    same, fresh = caller.unpack_result(server.pack_result([received[0]["b"][0], np.ones(2)]))
     assert same is arguments[0]["b"][0]
     assert fresh is not arguments[0]["a"]
 

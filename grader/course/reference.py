@@ -46,6 +46,8 @@ class Reference:
     def call(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         """As a stand-in. Keywords may be a student's own names, from a notebook that we lack."""
         function = self.function(name)
+        if not kwargs:
+            return function(*args)
         code = function.__code__
         free = [
             each for each in code.co_varnames[len(args) : code.co_argcount] if each not in kwargs

@@ -20,7 +20,7 @@ class Miss(NamedTuple):
     differences: list[Difference]  # empty if the call raised
 
 
-def _assess(key: TaskKey, position: int, packed: bytes) -> tuple[Outcome, bool]:
+def assess(key: TaskKey, position: int, packed: bytes) -> tuple[Outcome, bool]:
     case = key.cases[position]
     outcome = observe(case, Outcome.read(packed))
     with np.errstate(all="ignore"):
@@ -31,7 +31,7 @@ def _assess(key: TaskKey, position: int, packed: bytes) -> tuple[Outcome, bool]:
 
 
 # The same arithmetic gives the same bytes, so in a class most outcomes have been seen before.
-_assess_cached = lru_cache(2048)(_assess)
+_assess_cached = lru_cache(2048)(assess)
 _MAX_CACHED_BYTES = 8192
 
 
@@ -39,7 +39,7 @@ class Attempt:
     def __init__(self, info: FunctionInfo, key: TaskKey, packed: list[bytes]) -> None:
         self.info, self.key = info, key
         assessed = [
-            (_assess_cached if len(each) <= _MAX_CACHED_BYTES else _assess)(key, position, each)
+            (_assess_cached if len(each) <= _MAX_CACHED_BYTES else assess)(key, position, each)
             for position, each in enumerate(packed)
         ]
         self.outcomes = [outcome for outcome, _ in assessed]

@@ -1,10 +1,11 @@
 """The one judge behind `check`, pytest and `grade`. One bug costs once."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 from grader.course.model import Course
-from grader.judging.attempt import Attempt
+from grader.judging.attempt import Attempt, assess
 from grader.judging.diagnosis import describe_raised, diagnose, explain_special, show_line
 from grader.judging.subject import Absence, Subject
 from grader.judging.wording import listed
@@ -26,29 +27,43 @@ class Judge:
     def _judge(self, name: str) -> Verdict:
         if absence := self._subject.absence(name):
             return self._absent(name, absence)
-        unusable = (
-            [each for each in self._prerequisites(name) if each in self._unusable]
-            if self._unusable
-            else []
-        )
+        failed = [each for each, verdict in self._verdicts.items() if verdict.status != "passed"]
+        known = [each for each in self._prerequisites(name) if each in failed] if failed else []
+        unusable = [each for each in known if each in self._unusable]
         if not self._can_replace(unusable):
             return self._blocked(name, unusable)
-        replaced, result = unusable, self._try(name, unusable)
-        if not _passed(result):
-            broken = [each for each in self._prerequisites(name) if self._is_broken(each)]
-            if not self._can_replace(broken):
-                return self._blocked(name, broken)
-            # Both runs count: two of a student's own functions may agree on another convention.
-            if broken != unusable and _score(helped := self._try(name, broken)) >= _score(result):
-                replaced, result = broken, helped
-        # Parts that pass may still be to blame: their rounding adds up, and given code gets edited.
-        parts = [] if _passed(result) else self._replaceable(name)
-        is_untried = not set(parts).issubset(replaced) and not isinstance(result, Stopped)
-        if is_untried and _passed(helped := self._try(name, parts)):
-            names = listed([f"`{each}`" for each in parts])
-            summary = f"Right with the reference's {names}, though not with this notebook's."
-            return replace(self._conclude(name, helped, []), summary=summary)
-        return self._conclude(name, result, replaced)
+        first = known if self._can_replace(known) else unusable
+        result = self._try(name, first)
+        if _passed(result):
+            return self._conclude(name, result, first)
+        broken = [each for each in self._prerequisites(name) if self._is_broken(each)]
+        if not self._can_replace(broken):
+            return self._blocked(name, broken)
+        # The student's own functions count too: two of them may agree on another convention.
+        runs = {tuple(broken): None, tuple(unusable): None} | {tuple(first): result}
+        results = {replaced: run or self._try(name, replaced) for replaced, run in runs.items()}
+        replaced = max(results, key=lambda each: (_passed(results[each]), _score(results[each])))
+        return self._on_right_parts(name, results[replaced], replaced) or self._conclude(
+            name, results[replaced], list(replaced)
+        )
+
+    def _on_right_parts(
+        self, name: str, result: Attempt | Stopped, replaced: Collection[str]
+    ) -> Verdict | None:
+        """Parts that pass may still be to blame: rounding adds up, and given code gets edited."""
+        parts = self._replaceable(name)
+        if isinstance(result, Stopped) or not result.misses or set(parts).issubset(replaced):
+            return None
+        miss = result.misses[0]
+        with suppress(Stopped):  # one case settles it for nearly every wrong answer
+            [packed] = self._subject.run(name, [miss.case], parts)
+            if assess(result.key, miss.position, packed)[1] and _passed(
+                run := self._try(name, parts)
+            ):
+                names = listed([f"`{each}`" for each in parts])
+                summary = f"Right with the reference's {names}, though not with this notebook's."
+                return replace(self._conclude(name, run, []), summary=summary)
+        return None
 
     def _prerequisites(self, name: str) -> list[str]:
         reached = self._subject.reach(name)

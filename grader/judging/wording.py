@@ -9,7 +9,7 @@ from grader.course.key import KeyCase, Misshapen, arguments
 from grader.course.model import FunctionInfo
 from grader.judging.compare import Difference, Path
 from grader.results import Comparison
-from grader.wire import Opaque, leaves, unpack
+from grader.wire import Opaque, unpack
 
 LINE_WIDTH = 96
 _MAX_INLINE = 12
@@ -79,9 +79,15 @@ def brief(value: Any) -> str:
     if isinstance(value, np.random.Generator):
         return "a Generator"
     is_nested = isinstance(value, dict | list | tuple)
-    if is_nested and sum(map(np.size, leaves(value))) > _MAX_INLINE + 4:
+    if is_nested and _count(value) > _MAX_INLINE + 4:
         return f"dict of {_keys(value)}" if isinstance(value, dict) else f"list of {len(value)}"
     return f"the function {value.__name__}" if callable(value) else _numbers(value)
+
+
+def _count(value: Any) -> int:
+    if isinstance(value, dict | list | tuple):
+        return sum(map(_count, value.values() if isinstance(value, dict) else value))
+    return int(np.size(value))
 
 
 def _numbers(value: Any) -> str:

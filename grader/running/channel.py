@@ -13,7 +13,7 @@ from grader.wire import pack, receive, send, unpack
 
 T = TypeVar("T")
 
-Answer = Callable[[str, list[Any], dict[str, Any]], bytes]
+Answer = Callable[[str, bytes], bytes]
 
 
 class Channel:
@@ -64,8 +64,8 @@ class Channel:
                     self.steps_begun += 1
                     message = b""
                     continue
-                name, args, kwargs = content
-                call = str(name), list(args), dict(kwargs)
+                name, arguments = content
+                call = str(name), bytes(memoryview(arguments))
             except Exception:
                 return []
             started = time.thread_time()

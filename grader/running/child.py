@@ -13,7 +13,7 @@ from grader.running.calls import call_each, is_stub
 from grader.running.numpy_only import guarded_imports
 from grader.running.stand_ins import StandIn, standing_in
 from grader.running.workspace import Step, run_notebook
-from grader.wire import pack, receive, send, unpack, unpack_result
+from grader.wire import Call, pack, receive, send, unpack
 
 
 class Child:
@@ -64,8 +64,9 @@ class Child:
             return call_each(self._namespace[name], requests, max_printed=max_printed)
 
     def _ask(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        self._say("ask", [name, list(args), kwargs])
-        value, failure = unpack_result(receive(self._requests), [args, kwargs])
+        call = Call()
+        self._say("ask", [name, call.pack_arguments([list(args), kwargs])])
+        value, failure = call.unpack_result(receive(self._requests))
         if failure:
             kind, text = failure
             raise getattr(builtins, kind, type(kind, (ValueError,), {}))(text)

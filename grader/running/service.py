@@ -5,12 +5,11 @@ import sys
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 from grader.running.calls import exception_name, quietly
 from grader.running.limits import Limits
 from grader.running.stand_ins import Serve
-from grader.wire import Opaque, leaves, pack, pack_result
+from grader.wire import Call, pack
 
 
 class Service:
@@ -28,7 +27,7 @@ class Service:
         if self._guards:
             self._guards.close()
 
-    def answer(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> bytes:
+    def answer(self, name: str, arguments: bytes) -> bytes:
         if name not in self._allowed:
             return pack([None, ["NameError", f"name {name[:80]!r} is not defined"]])
         if self._guards is None:  # most tasks never ask, and need not pay for guards
@@ -38,10 +37,9 @@ class Service:
                 self._guards.enter_context(self._capped())
         try:
             self._is_computing = True
-            for leaf in leaves([args, kwargs]):
-                if isinstance(leaf, Opaque):
-                    raise TypeError(f"{name} cannot take {leaf.what}")
-            return pack_result([self._call(name, args, kwargs), None], [args, kwargs])
+            call = Call()
+            args, kwargs = call.unpack_arguments(arguments)
+            return call.pack_result([self._call(name, args, kwargs), None])
         except Exception as error:
             return pack([None, [exception_name(error), str(error)[:400]]])
         finally:
