@@ -1,6 +1,6 @@
 """Greedy decoding on the CPU: the reference's NumPy beside transformers.
 
-    python benchmarks/decoding.py [--threads N] [--new 64] [--repeats 3] [--model gpt2]
+    python -m benchmarks.decoding [--threads N] [--new 64] [--repeats 3] [--model gpt2]
 
 Needs the `models` and `ci` extras, and downloads the two generators. Tokens per second include
 reading the prompt. Each measurement has a process of its own, so that the two libraries' threads

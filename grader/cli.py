@@ -1,5 +1,7 @@
 """The `attnlab` command."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -56,5 +58,9 @@ class Commands(click.Group):
 @click.version_option(package_name="attnlab")
 def main() -> None:
     """Build a Transformer in NumPy, with a grader that says what is wrong."""
+    if click.get_current_context().invoked_subcommand == "check":
+        # The run is short, and collecting garbage, at exit above all, takes a tenth of it.
+        gc.disable()
+        atexit.register(gc.freeze)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # a student's name may not fit the terminal
