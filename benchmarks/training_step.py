@@ -10,8 +10,8 @@ import click
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
-from benchmarks.torch_transformer import to_torch, trainer
 
+from benchmarks.torch_transformer import to_torch, trainer
 from grader.kit import dates
 from solutions.backprop_layers import flatten_params, unflatten_params
 from solutions.training import init_adam, pad_batch, train_step
