@@ -4,6 +4,7 @@ import os
 import sys
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.base.folders import (
     COURSE_FILE,
@@ -15,9 +16,10 @@ from grader.base.folders import (
     public_folders,
 )
 from grader.base.verdicts import InputError
-from grader.course.authored import AuthoredCourse
 from grader.course.model import Course
-from grader.course.settings import load_settings
+
+if TYPE_CHECKING:  # a hand-out has no use for it, and starts sooner without
+    from grader.course.authored import AuthoredCourse
 
 _loaded: dict[Path | None, Course] = {}  # by course file
 
@@ -50,21 +52,24 @@ def _switch_public_folders(path: Path | None) -> None:
 
 
 def _load(path: Path | None) -> Course:
-    course: Course
     if path and not path.is_file():
         raise InputError(f"The course file {path} is gone. Name its new place with --course.")
     if STORED_KEY.exists():
         from grader.course.stored import StoredCourse
 
-        course = StoredCourse(STORED_KEY)
-    else:
-        course = AuthoredCourse(course_folders())
+        return StoredCourse(STORED_KEY)
+    from grader.course.authored import AuthoredCourse
+    from grader.course.settings import load_settings
+
+    course = AuthoredCourse(course_folders())
     if path:
         course.use_settings(load_settings(path, course))
     return course
 
 
-def load_authored_course() -> AuthoredCourse:
+def load_authored_course() -> "AuthoredCourse":
+    from grader.course.authored import AuthoredCourse
+
     course = load_course()
     if not isinstance(course, AuthoredCourse):
         raise InputError("This needs the solutions, and a student hand-out does not have them.")

@@ -13,10 +13,11 @@ from grader.course.model import Course, LabInfo
 from grader.diagnose.wording import listed
 from grader.judge.scoring import Judge
 from grader.live.kernel import KernelAnswers
-from grader.live.rerunning import SECONDS, rerun, time_limit
+from grader.live.rerunning import rerun
 from grader.live.showing import Note, meanwhile, show_notes
 from grader.read.cells import EARLIER_LABS_OUTPUT
 from grader.read.companions import EarlierLabs, Files, files_in, find_notebook, mentioned, packed
+from grader.run.limits import Stopped
 from grader.run.reach import Namespace
 
 _RECORD = "_attnlab_borrowed"
@@ -117,29 +118,19 @@ class _Taking:
 
     def _passing(self, lab: LabInfo, file_name: str, space: Namespace) -> list[str]:
         """A function that never ends is taken out of `space`, so that no other waits for it."""
-        judge, passing = None, []
-        for name in lab.core:
-            judge = judge or Judge(self._course, PRACTICE_SEED, KernelAnswers(space, self._course))
-            with time_limit() as is_up:
-                try:
-                    passing += [name] if judge.result(name).passed else []
-                except KeyboardInterrupt:
-                    if not is_up.is_set():
-                        raise
-                    judge = None
-                    del space[name]
-                    text = f"`{name}` was stopped after {SECONDS:g} s. Look for an endless loop."
-                    self.notes.append(Note("timeout", f"{file_name}:", text))
-        return passing
+        answers = KernelAnswers(space, self._course, is_timed=True)
+        results = list(map(Judge(self._course, PRACTICE_SEED, answers).result, lab.core))
+        for result in results:
+            if result.trial and isinstance(stopped := result.trial.outcome, Stopped):
+                del space[result.name]
+                self.notes.append(Note("timeout", f"{file_name}:", f"`{result.name}` {stopped}"))
+        return [result.name for result in results if result.passed]
 
     def _run(self, lab: LabInfo) -> tuple[str, Namespace]:
         document = self.code.notebooks[lab.id] = find_notebook(self._files, lab, self._course)
         files = mentioned([document], self._files)
         self.code.modules.update({name: it for name, it in files.items() if name.endswith(".py")})
-        space, slow = rerun(document, self.functions, files)
-        for cell in slow:
-            advice = "Delete it, or move its work into a function under `@demo`."
-            text = f"cell {cell.number} was interrupted after {SECONDS:g} s. {advice}"
-            self.notes.append(Note("todo", f"{document.name}:", text))
-        space.update(self.functions | space)
+        space, stopped = rerun(document, self.functions, files, self._course.settings.limits)
+        for number, cause in stopped.items():
+            self.notes.append(Note("todo", f"{document.name}:", f"cell {number} {cause}"))
         return document.name, space

@@ -5,9 +5,10 @@ import linecache
 import re
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from grader.base.browser import IN_BROWSER
 from grader.course.key import KeyCase
 from grader.course.model import Course
 from grader.diagnose.explain import not_numpy
@@ -19,6 +20,7 @@ from grader.judge.answers import (
     Run,
     missing_function,
 )
+from grader.live.timing import time_limit
 from grader.read.syntax import explain_syntax_error
 from grader.run.libraries import other_library
 from grader.run.outcome import Failure
@@ -30,16 +32,30 @@ _IMPORT = re.compile(r"^[ \t]*((?:import|from)\s+(\w+).*)", re.MULTILINE)
 
 class KernelAnswers:
     def __init__(
-        self, namespace: Namespace, course: Course, chosen: Mapping[str, Any] | None = None
+        self,
+        namespace: Namespace,
+        course: Course,
+        chosen: Mapping[str, Any] | None = None,
+        is_timed: bool = IN_BROWSER,
     ) -> None:
-        """`chosen` holds functions that were passed in by hand, which win over the namespace's."""
+        """`chosen` holds functions that were passed in by hand, which win over the namespace's.
+
+        In a browser the student cannot interrupt an endless loop, so there a run is always timed.
+        """
+        self._limits = course.settings.limits if is_timed else None
         self.workspace = Workspace(namespace, course.contracts, course.reference.call, chosen)
         self._history: Sequence[str] = namespace.get("_ih", ())  # IPython's list of cells run
         self.state, self.reach = self.workspace.state, self.workspace.reach
 
     def run(self, name: str, cases: Sequence[KeyCase], replaced: Collection[str]) -> Run:
-        with nothing_displayed():
+        with self._running():
             return Run(*self.workspace.run(name, [case.request for case in cases], replaced))
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        timed = self._limits and time_limit(self._limits, "Look for a loop that never ends.")
+        with nothing_displayed(), timed or nullcontext():
+            yield
 
     def signature(self, name: str) -> list[Parameter]:
         return [Parameter(*each) for each in self.workspace.signature(name)]
@@ -93,7 +109,7 @@ class KernelAnswers:
         ]
 
     def trace(self, name: str, given: Mapping[int, Any], *details: Any) -> Any:
-        with nothing_displayed():
+        with self._running():
             return self.workspace.trace(name, given, *details)
 
     def why_undefined(self, name: str) -> str:

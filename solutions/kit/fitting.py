@@ -6,11 +6,13 @@ import math
 import time
 import zipfile
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import numpy as np
 
 from grader.arrays import Params
+from grader.base.browser import IN_BROWSER
 from grader.base.verdicts import InputError
 from grader.kit import draw
 
@@ -22,8 +24,6 @@ def watch(
 
     With `curve`, a name for the loss, a plot of it grows below the bar.
     """
-    from threadpoolctl import threadpool_limits
-
     params: Params = {}
     losses: list[float] = []
     live, start = draw.Live(), time.monotonic()
@@ -33,8 +33,7 @@ def watch(
         plot = draw.lines(series, xlabel="step", ylabel=curve, xlim=(0, count)) if curve else None
         live.show(plot, _progress_bar(losses, count, time.monotonic() - start))
 
-    # Products this small gain nothing from threads, which stall each other on a busy computer.
-    with threadpool_limits(1, "blas"):
+    with _one_thread():
         for latest, loss in itertools.islice(steps, count):
             if not math.isfinite(loss):
                 raise InputError(
@@ -47,6 +46,16 @@ def watch(
     if losses:
         report()
     return params, losses
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """Products this small gain nothing from threads, which stall each other on a busy computer."""
+    if IN_BROWSER:
+        return nullcontext()
+    from threadpoolctl import threadpool_limits
+
+    limited: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limited
 
 
 def _progress_bar(losses: list[float], count: int, seconds: float) -> str:

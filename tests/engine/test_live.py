@@ -13,7 +13,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 from grader import check
-from grader.live import rerunning
+from grader.live import timing
 
 SETUP = """import math
 import numpy as np
@@ -175,7 +175,7 @@ def test_a_cell_that_did_not_run_is_not_called_unwritten(cell, cause, run):
 
 
 def test_earlier_scratch_cells_leave_no_trace(run, tmp_path, make_notebook, monkeypatch):
-    monkeypatch.setattr(rerunning, "SECONDS", 0.3)
+    monkeypatch.setattr(timing, "SLOWNESS", 0.03)
     scratch = ["open('notes.txt', 'w')", "!touch made", "x = %time 1", "print('hello'); 1 / 0"]
     scratch += ["input()", "exit()", "display(1)", "while True: pass"]
     notebook = make_notebook()
@@ -184,7 +184,7 @@ def test_earlier_scratch_cells_leave_no_trace(run, tmp_path, make_notebook, monk
     (tmp_path / "notes.txt").write_text("mine")
     text, _ = run("use_earlier_labs('02')")
     assert text.splitlines()[0].startswith(
-        f"01_parts.ipynb: cell {len(notebook['cells'])} was inter"
+        f"01_parts.ipynb: cell {len(notebook['cells'])} was stopped"
     )
     assert text.splitlines()[1:] == ["Lab 01: your own functions from 01_parts.ipynb are in use."]
     assert (tmp_path / "notes.txt").read_text() == "mine"
@@ -265,7 +265,7 @@ def test_a_name_error_gets_advice_if_it_is_about_the_lesson(cells, advice, run):
 
 
 def test_an_endless_loop_in_an_earlier_lab_is_named_once(run, tmp_path, make_notebook, monkeypatch):
-    monkeypatch.setattr(rerunning, "SECONDS", 0.3)
+    monkeypatch.setattr(timing, "SLOWNESS", 0.03)
     endless = "def softmax(x, axis=-1):\n    while True:\n        pass"
     save(tmp_path, "01_parts.ipynb", make_notebook(softmax=endless))
     text, _ = run("use_earlier_labs('02')")
