@@ -62,7 +62,16 @@ def _reasons(old: list[Record], new: list[Record]) -> list[str]:
     found = [] if is_same else sorted(origin or "file" for origin in origins) or ["file"]
     for record in new:
         was = next(filter(record.is_same_file, old), old[0]).basis
-        found += [it for it in record.basis if was.get(it, record.basis[it]) != record.basis[it]]
+        found += _differing(was, record.basis)
     same = {"limits": "course file", "other files": "other files" if is_same else "file"}
     reasons = [same.get(it, it) for it in found]
     return list(dict.fromkeys(reasons)) or ["graded again"]
+
+
+def _differing(was: dict[str, str], now: dict[str, str]) -> list[str]:
+    found = [it for it in now if was.get(it, now[it]) != now[it]]
+    if {"lateness", "course file"}.issubset(found):
+        # The course file's last item is its late penalty, which is noted only for late work.
+        old, new = (it["course file"].rpartition(",")[0] for it in (was, now))
+        return [it for it in found if it != "course file" or old != new]
+    return found
