@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -75,6 +76,10 @@ def course_folders() -> list[Path]:
     if (path := course_file()) and (below := extended_by(path)) is not None:
         return [*below, path.parent]
     return [BUILT_IN]
+
+
+def first_free(paths: Iterable[Path]) -> Path:
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def public_folders(kind: str) -> list[str]:

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
@@ -13,12 +13,12 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from grader.base.folders import first_free
 from grader.base.verdicts import InputError
 
 STATE = ".attnlab"
 FEEDBACK = "feedback"
 FEEDBACK_ZIP = "feedback.zip"
-FEEDBACK_MARK = "attnlab_feedback"  # in the metadata of a notebook that is only feedback
 MARKING = "marking"
 VERDICTS = "verdicts"
 REPORTS = ("results.json", "grades.csv", "index.html", "copies.html", "upload.csv", FEEDBACK_ZIP)
@@ -126,7 +126,7 @@ class Output:
         if not os.path.lexists(path := self.folder / name):
             return None
         return path.rename(
-            _first_free(path.with_stem(f"{path.stem}-{word}-{it}") for it in count(1))
+            first_free(path.with_stem(f"{path.stem}-{word}-{it}") for it in count(1))
         )
 
     def write_new(self, name: str, text: str) -> Path:
@@ -134,7 +134,7 @@ class Output:
         path = self.folder / name
         path.parent.mkdir(exist_ok=True)
         numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-        return self._draft(text).replace(_first_free(chain([path], numbered)))
+        return self._draft(text).replace(first_free(chain([path], numbered)))
 
     def write_report(self, name: str, content: str | bytes) -> list[str]:
         """Writes a report. If the last was edited, it is kept, and the line returned says where."""
@@ -147,10 +147,6 @@ class Output:
         self.record(**{name: [*([_digest(path)] if path.exists() else []), _digest(draft)]})
         draft.replace(path)
         return [f"A report had been edited. That version is now {kept}."] if kept else []
-
-
-def _first_free(paths: Iterable[Path]) -> Path:
-    return next(path for path in paths if not os.path.lexists(path))
 
 
 def _digest(path: Path) -> str:

@@ -222,4 +222,6 @@ def _is_same(student: Student, line: Listed) -> bool:
     words = re.findall(r"[^\W\d_]+", comparable(student.name))
     # The folder's name has lost its punctuation, and may show more names than the worksheet.
     letters = re.sub(r"[\W\d_]", "", comparable(line.name))
+    if len(words) == 1:  # the group Red is not Fred Jones
+        return words == [letters]
     return 2 * sum(len(word) for word in words if word in letters) > sum(map(len, words))

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from grader.base.folders import COURSE_VARIABLE, tie_to_course
+from grader.base.spare_copies import protect_notebooks
 from grader.base.verdicts import InputError
 from grader.cli.options import course_of_folder, course_option
 from grader.course.model import Course, LabInfo
@@ -41,6 +42,7 @@ def start(folder: Path | None, no_open: bool) -> None:
     course = course_of_folder(folder)
     labs = available_labs(course)
     folder = (folder or default_folder(course)).resolve()
+    put_back = protect_notebooks(folder)
     theirs = {lab.id: path for lab in course.labs.values() if (path := _found(folder, lab, course))}
     added = {lab.notebook: stub_notebook(course, lab) for lab in labs if lab.id not in theirs}
     was_in_use = holds_a_lab(folder, course)
@@ -54,7 +56,7 @@ def start(folder: Path | None, no_open: bool) -> None:
     for lab in labs:
         told = f"kept   {theirs[lab.id].name}" if lab.id in theirs else f"added  {lab.notebook}"
         click.echo(f"  {told}")
-    for notice in _notices(course, labs, theirs):
+    for notice in (*put_back, *_notices(course, labs, theirs)):
         click.echo(notice)
     if not no_open:
         _open_in_jupyterlab(folder / min(added) if added else _last_saved(theirs.values()))
@@ -106,5 +108,6 @@ def _open_in_jupyterlab(notebook: Path) -> None:
 
     # In a container, root is often the only user.
     arguments = [str(notebook), "--allow-root"]
-    arguments += ["--ContentsManager.pre_save_hook=grader.publish.upload_guard.keep_their_notebook"]
+    hook = "grader.base.spare_copies.around_a_save"
+    arguments += [f"--ContentsManager.{when}_save_hook={hook}" for when in ("pre", "post")]
     LabApp.launch_instance(arguments)  # type: ignore[no-untyped-call]

@@ -3,8 +3,10 @@
 import inspect
 import sys
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from grader.base.spare_copies import protect_notebooks
 from grader.base.verdicts import InputError, Verdict
 from grader.course.installed import load_course
 from grader.course.keygen import PRACTICE_SEED
@@ -52,6 +54,7 @@ def _cell_run() -> Any:
 def check(function: Any = None, *, lab: str | None = None) -> Report | None:
     """Check one of your functions, or with no argument the whole lab, and show the verdict."""
     course, namespace = load_course(), sys._getframe(1).f_globals
+    protect_notebooks(Path())  # for editors other than the JupyterLab of `attnlab start`
     try:
         if function is None:
             chosen = course.lab(lab) if lab else _lab_in(namespace, course)

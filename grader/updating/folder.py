@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 
+from grader.base.folders import first_free
 from grader.base.verdicts import InputError
 from grader.publish.work_folder import recorded_marks
 from grader.read.cells import read_bytes, read_document
@@ -64,8 +65,7 @@ def write_whole(path: Path, data: bytes, in_place_of: bytes | None = None) -> No
 def _backup_path(path: Path) -> Path:
     """Its ending keeps it from being graded, should the whole folder be handed in."""
     stem = f"{path.name}.{datetime.now():%Y-%m-%d}"
-    paths = (path.parent / BACKUPS / f"{stem}-{number}.bak" for number in count(1))
-    return next(each for each in paths if not each.exists())
+    return first_free(path.parent / BACKUPS / f"{stem}-{number}.bak" for number in count(1))
 
 
 def _is_open(path: Path) -> bool:

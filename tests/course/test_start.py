@@ -14,7 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 from grader.base.folders import BUILT_IN
-from grader.classroom.output import FEEDBACK_MARK
+from grader.base.spare_copies import FEEDBACK_MARK
 from grader.cli import main
 
 pytestmark = pytest.mark.slow
@@ -141,8 +141,10 @@ def test_jupyterlab_opens_the_first_lab_with_this_python(begun, tmp_path):
         feedback = b64encode(json.dumps({"metadata": {FEEDBACK_MARK: True}}).encode()).decode()
         upload = json.dumps({"type": "file", "format": "base64", "content": feedback}).encode()
         address = f"{info['url']}api/contents/00_start.ipynb?token={info['token']}"
-        with pytest.raises(urllib.error.HTTPError, match="409"):
-            direct.open(urllib.request.Request(address, upload, method="PUT"))
+        theirs = (begun / "00_start.ipynb").read_bytes()
+        direct.open(urllib.request.Request(address, upload, method="PUT")).close()
+        assert (begun / "00_start.ipynb").read_bytes() == theirs
+        assert FEEDBACK_MARK in (begun / "00_start-feedback-1.ipynb").read_text()
         assert "lab/tree/00_start.ipynb" in page.read_text()
         assert Path(psutil.Process(server.pid).cwd()) == begun.resolve()
     finally:

@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from grader import check
+from grader.base.folders import STATE_FOLDER
+from grader.base.spare_copies import protect_notebooks
 from grader.base.verdicts import Graded, InputError, Verdict
 from grader.classroom.intake.students import Student
 from grader.classroom.people import Listed, People
@@ -364,35 +367,74 @@ def test_moodle_gets_participants_ids_and_never_a_groups():
     ]
 
 
-@pytest.mark.parametrize(
-    ("name", "returned"), [("Group A", 0), ("Team3", 0), ("Teamer B", 2), ("Group A-Student B", 2)]
-)
-def test_moodles_groups_are_known_by_name_without_a_worksheet(name, returned):
-    grade("in", {f"in/{it}_assignsubmission_file/x.ipynb": 1 for it in (f"{name}_7", "Blue_8")})
-    assert len(feedback_zip()) == returned
-    assert ("group submissions (2)" in attention()) == (not returned)
+def moodle_folders(*names):
+    return {f"in/{it}_assignsubmission_file/x.ipynb": 1 for it in names}
 
 
-@pytest.mark.slow
-def test_jupyter_does_not_let_uploaded_feedback_replace_their_notebook():
-    from jupyter_server.services.contents.filemanager import FileContentsManager
-    from tornado.web import HTTPError
+def test_moodle_gets_no_feedback_until_a_worksheet_confirms_the_ids():
+    grade("old", {"old/s1.ipynb": 1})
+    said = grade("in", moodle_folders("Student A_7", "Student B_8", "Blue_9"))
+    assert "--lab 01 --gradebook" in said and "--lab 01 --gradebook" in attention()
+    assert [it.name for it in Path("out").glob("*.zip")] == ["feedback-old-1.zip"]
+    grade("--lab 1 --gradebook g", {"g": worksheet(7)})
+    assert [name.split("_")[1] for name in feedback_zip()] == ["7", "8"]
+    assert "Blue: Send them" in attention()
 
-    grade("in --lab 1 --gradebook g", {"in/a_101_9001_x.ipynb": 1, "x.ipynb": 1, "g": CANVAS})
-    with zipfile.ZipFile("out/feedback.zip") as archive:
-        feedback = archive.read("a_101_9001_feedback-lab01.ipynb")
-    hook = "grader.publish.upload_guard.keep_their_notebook"
-    files = FileContentsManager(root_dir=str(Path.cwd()), pre_save_hook=hook)
 
-    def upload(data, name):
-        files.save({"type": "file", "format": "base64", "content": b64encode(data).decode()}, name)
+@pytest.mark.parametrize("group", ["Blue", "Team 3", "Student", "Dent"])
+def test_in_moodles_group_assignments_no_id_is_safe(group):
+    files = moodle_folders(f"{group}_7") | {"in/B@x.edu.ipynb": 1, "g": worksheet(7)}
+    grade("in --lab 1 --gradebook g", files)
+    assert not feedback_zip() and "group submissions (2)" in attention()
+    assert [it["Full name"] for it in read_csv("out/upload.csv")] == ["Student B"]
 
-    with pytest.raises(HTTPError, match="Rename it"):
-        upload(feedback, "x.ipynb")
-    assert Path("x.ipynb").read_text() == notebook(1)
-    for data, name in [(feedback, "new.ipynb"), (feedback, "new.ipynb"), (b"{}", "x.ipynb")]:
-        upload(data, name)
-        assert Path(name).read_bytes() == data
+
+@pytest.mark.parametrize(("new_points", "also"), [(2, []), (3, ["course file"])])
+def test_turning_late_is_no_change_of_the_course_file(points, new_points, also):
+    grade("in", {"in/a_101_9001_x.ipynb": 0, "in/b_102_9002_x.ipynb": 0})
+    points(new_points)
+    grade("new --seed 5", {"new/a_LATE_101_9003_x.ipynb": 1})
+    assert set(results()["changes"][0]["reasons"]) == {"file", "seed", "lateness", *also}
+
+
+class TestFeedbackUnderTheNameOfTheirNotebook:
+    @pytest.fixture
+    def feedback(self):
+        grade("in --lab 1 --gradebook g", {"in/a_101_9001_x.ipynb": 1, "g": CANVAS})
+        Path(STATE_FOLDER).mkdir()
+        Path("x.ipynb").write_text("work since handing in")
+        with zipfile.ZipFile("out/feedback.zip") as archive:
+            return archive.read("a_101_9001_feedback-lab01.ipynb")
+
+    @pytest.mark.slow
+    def test_an_upload_to_jupyter_lands_beside_it(self, feedback):
+        from jupyter_server.services.contents.filemanager import FileContentsManager
+
+        hook = "grader.base.spare_copies.around_a_save"
+        files = FileContentsManager(
+            root_dir=str(Path.cwd()), pre_save_hook=hook, post_save_hook=hook
+        )
+        for data in (feedback, b"{}", feedback):
+            before = Path("x.ipynb").read_bytes()
+            upload = {"type": "file", "format": "base64", "content": b64encode(data).decode()}
+            files.save(upload, "x.ipynb")
+            assert Path("x.ipynb").read_bytes() == (before if data is feedback else data)
+        assert [it.read_bytes() for it in Path().glob("x-feedback-[12].ipynb")] == [feedback] * 2
+
+    @pytest.mark.slow
+    def test_start_puts_back_what_another_editor_had_saved(self, feedback):
+        check("softmax")
+        Path("x.ipynb").write_bytes(feedback)
+        assert "Put back your x.ipynb" in attnlab("start", ".", "--no-open")
+        assert Path("x.ipynb").read_text() == "work since handing in"
+        assert Path("x-feedback-1.ipynb").read_bytes() == feedback
+
+    def test_a_notebook_that_they_renamed_does_not_come_back(self, feedback):
+        protect_notebooks(Path())
+        Path("x.ipynb").rename("mine.ipynb")
+        protect_notebooks(Path())
+        Path("x.ipynb").write_bytes(feedback)
+        assert protect_notebooks(Path()) == [] and Path("x.ipynb").read_bytes() == feedback
 
 
 def test_a_name_may_be_typed_without_its_accents_unless_that_fits_two():

@@ -7,31 +7,35 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from zipfile import ZipFile, ZipInfo
 
+from grader.base.spare_copies import FEEDBACK_MARK
 from grader.classroom.concerns import Concern
 from grader.classroom.history.ledger import Record
-from grader.classroom.output import FEEDBACK_MARK, FEEDBACK_ZIP, Output
-from grader.classroom.people import People, bare_name, is_group
+from grader.classroom.intake.students import Student
+from grader.classroom.output import FEEDBACK_ZIP, Output
+from grader.classroom.people import Listed, People, bare_name, is_group
 from grader.classroom.presenting.pages import safe_name, style
 from grader.classroom.rows import Row
 
 _NOT_YOUR_WORK = (
-    "**This is your feedback.** Canvas gives it the name of the file that you handed in, "
-    "so keep it out of your labs' folder, or rename it. What you handed in is still on Canvas."
+    "**This is your feedback.** Canvas gives it the name of the file that you handed in. If it has "
+    "taken the place of your notebook, run `attnlab start`, which puts yours back."
 )
 _NO_UPLOAD = "Canvas attaches feedback only to a notebook or zip that they uploaded"
 _PERSONAL = "it has an override of their own, and Canvas may show it to their whole group"
-_NO_ID = "Moodle's id for them is unknown"
+_NO_ID = "no grading worksheet confirms Moodle's id for them"
 _TEAMMATES = (
     "Teammates who uploaded nothing ({}) are not in it. They see the feedback if this is a group "
     "assignment in Canvas. Otherwise, whoever handed in should pass it on."
 )
 _GROUPS = (
     "The members of group submissions ({}) are not in it, since some versions of Moodle would "
-    "give their pages to another student. Attach each group's page by hand."
+    "give their pages to another student. Attach each group's page by hand. If these are no "
+    "groups, the worksheet is another assignment's."
 )
-# Not `Group A-Student B`, as Moodle once named a member's folder, under the member's own id.
-_GROUP_NAME = re.compile(
-    r"[^-]*\b(?:group|groupe|groep|grupo|gruppe|gruppo|team|équipe|equipo)(?![^\W\d])[^-]*", re.I
+_NO_WORKSHEET = (
+    "No feedback on lab {lab} is zipped for Moodle. A group's folder looks like a student's, so "
+    "a page could reach the wrong person. Download the assignment's grading worksheet, and grade "
+    "again with --lab {lab} --gradebook WORKSHEET.csv."
 )
 
 
@@ -50,33 +54,41 @@ class FeedbackZip:
         sources: dict[Record, Record],  # the file that a teammate's record stands for
         replaced: list[Record],
     ) -> None:
-        self._people, self._sources, self._labs = people, sources, sorted(labs)
+        self._people, self._sources = people, sources
         ours = {it: row for it, row in rows.items() if it.lab is None or it.lab in labs}
         self._handed_in: dict[str, list[Record]] = defaultdict(list)
         for record in (*ours, *replaced):
             self._handed_in[people.person(record.student)] += [] if record.origin else [record]
-        self._worksheets = {lab for lab in labs if people.platform(lab) == "Moodle"}
+        worksheets = {lab for lab in labs if people.platform(lab) == "Moodle"}
         # All of a Moodle assignment's folders are groups', or none is. A worksheet tells which.
-        in_moodle = (it for it in ours if it.student.platform == "Moodle")
-        by_name = {it.lab for it in in_moodle if _GROUP_NAME.fullmatch(bare_name(it.student))}
-        self._group_labs = by_name - self._worksheets
+        in_moodle = [it for it in ours if it.student.platform == "Moodle" and not it.origin]
+        of_students = {it.lab for it in in_moodle if self._participant(it.student, it.lab)}
+        self._group_labs = {it.lab for it in in_moodle} - of_students
         self._teams: dict[tuple[str | None, str | None], list[Row]] = defaultdict(list)
         for row in ours.values():
             if row.group and row.counts:
                 self._teams[row.lab, row.group].append(row)
         platforms = Counter(it.student.platform for it in ours if not it.origin)
         usual = max(platforms, key=lambda it: (platforms[it], bool(it)), default=None)
-        self._platform = "Moodle" if self._worksheets else usual
+        self._platform = "Moodle" if worksheets else usual
+        self._withheld = sorted(set(labs) - worksheets) if self._platform == "Moodle" else []
+        self._labs = sorted(set(labs).difference(self._withheld))
         # A group's own folder or repository is nobody's grade, but it is where they look.
         shared = {it for it in sources.values() if is_group(people.person(it.student))}
         self._rows = {
             it: row
             for it, row in ours.items()
+            if it.lab not in self._withheld
             if row.counts or row.problem or (it in shared and not self._platform)
         }
 
     def write(self, output: Output) -> tuple[list[str], list[Concern]]:
         """Writes the zip, and returns what to say."""
+        withheld = [_NO_WORKSHEET.format(lab=lab) for lab in self._withheld]
+        concerns = [Concern(FEEDBACK_ZIP, text) for text in withheld]
+        if withheld and not self._labs:
+            old = output.set_aside(FEEDBACK_ZIP, "old")
+            return withheld + [f"An earlier zip is now {old}."] * bool(old), concerns
         files: dict[str, bytes] = {}
         uses: Counter[str] = Counter()
         owners: dict[str, dict[object, int]] = defaultdict(dict)  # numbered, by folder
@@ -96,7 +108,7 @@ class FeedbackZip:
             uses[name.casefold()] += 1
             name = _numbered(name, uses[name.casefold()]) + ending
             files[name] = _as_a(ending, output.page(record.page).read_bytes())
-        lines = output.write_report(FEEDBACK_ZIP, _zipped(files))
+        lines = withheld + output.write_report(FEEDBACK_ZIP, _zipped(files))
         form = f"named for {self._platform}" if self._platform else "in a folder for each student"
         which = f" on lab {' and '.join(self._labs)}" if self._labs else ""
         lines.append(
@@ -104,7 +116,6 @@ class FeedbackZip:
         )
         if any(row.unmarked for row in self._rows.values()):
             lines.append("It lacks marks. Grade again once they are in, before you send it.")
-        concerns = []
         for reason, rows in left_out.items():
             if reason in (_TEAMMATES, _GROUPS):
                 concerns.append(Concern(FEEDBACK_ZIP, reason.format(len(rows))))
@@ -133,20 +144,23 @@ class FeedbackZip:
         start = "" if id.startswith("anon") else re.sub(r"[\W\d_]", "", name) + "_"
         return f"{start}{id}_{attachment}_", ending[0]
 
+    def _participant(self, student: Student, lab: str | None) -> Listed | None:
+        """Their line in the lab's grading worksheet."""
+        line = self._people.line(self._people.person(student), lab)
+        return line if line and line.platform == "Moodle" else None
+
     def _for_moodle(self, record: Record) -> str:
-        """Moodle goes by the second part of a name, which for a group's folder is ambiguous."""
-        people, owner = self._people, self._sources.get(record, record).student
-        is_unlisted = not people.line(people.person(owner), record.lab)
-        is_of_group = is_group(people.person(owner)) or record.lab in self._group_labs
-        if owner.platform == "Moodle" and is_of_group:
+        """Moodle goes by the id in a name, which may be a participant's or a group's."""
+        owner = self._sources.get(record, record).student
+        lab = record.lab or (self._labs[0] if len(self._labs) == 1 else None)
+        is_of_group = owner.platform == "Moodle" and is_group(self._people.person(owner))
+        if lab and (is_of_group or lab in self._group_labs):
             raise _LeftOut(_GROUPS)
-        line = people.line(people.person(record.student), record.lab)
-        student = line.student if line and line.platform == "Moodle" else record.student
-        is_doubtful = owner.platform == "Moodle" and is_unlisted and record.lab in self._worksheets
-        if student.platform != "Moodle" or is_doubtful:
+        line = self._participant(record.student, lab)
+        if not line or (owner.platform == "Moodle" and not self._participant(owner, lab)):
             raise _LeftOut(_NO_ID)
-        name = " ".join(re.findall(r"[^\W_]+", bare_name(student))) or "Student"
-        return f"{name}_{student.id}_assignsubmission_file_"
+        name = " ".join(re.findall(r"[^\W_]+", line.name)) or "Student"
+        return f"{name}_{line.id}_assignsubmission_file_"
 
     def _folder(self, record: Record, owners: dict[str, dict[object, int]]) -> str:
         """A folder of the student's own, named as their folder or repository was."""
