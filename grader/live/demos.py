@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from grader.base.browser import ELSEWHERE, NotInBrowser, SlowInBrowser
 from grader.base.verdicts import InputError
 from grader.course.installed import load_course
 from grader.course.keygen import PRACTICE_SEED
@@ -16,28 +17,42 @@ from grader.live.showing import Note, show_notes
 from grader.run.reach import Namespace, references
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Waiting:
     """What a demo's name holds until it has run."""
 
     name: str
+    runs_elsewhere: bool = False  # it never will in this browser
 
 
 def demo(function: Callable[[], Any]) -> Any:
     """Run the function now, or say what it waits for. Its name then holds what it returned."""
     waiting, namespace = Waiting(function.__name__), function.__globals__
     functions, demos = _awaited(function)
+    if lacking := [it.name for it in demos if it.runs_elsewhere]:
+        return _send_elsewhere(waiting.name, f"It builds on the demo `{lacking[0]}` above.")
     if functions or demos:
-        awaited = [*(f"`{it}`" for it in functions), *(f"the demo `{it}` above" for it in demos)]
+        awaited = [f"`{it}`" for it in functions] + [f"the demo `{it.name}` above" for it in demos]
         advice = _advice(functions, namespace)
         show_notes(Note("todo", "This demo waits for", f"{listed(awaited, 8)}. {advice}"))
         return waiting
     namespace.setdefault(waiting.name, waiting)  # if it is interrupted, later demos wait for it
     try:
         return function()
+    except NotInBrowser as error:
+        return _send_elsewhere(waiting.name, str(error))
+    except SlowInBrowser as error:
+        show_notes(Note("todo", "This demo is slow in a browser.", str(error)))
     except InputError as error:
         show_notes(Note("blocked", "This demo cannot run.", str(error)))
     return waiting
+
+
+def _send_elsewhere(name: str, reason: str) -> Waiting:
+    show_notes(
+        Note("todo", "This demo does not run in a browser.", f"{reason} To see it, {ELSEWHERE}.")
+    )
+    return Waiting(name, runs_elsewhere=True)
 
 
 def _advice(functions: list[str], namespace: Namespace) -> str:
@@ -48,7 +63,7 @@ def _advice(functions: list[str], namespace: Namespace) -> str:
     return "Run this cell again when that is done."
 
 
-def _awaited(function: Callable[[], Any]) -> tuple[list[str], list[str]]:
+def _awaited(function: Callable[[], Any]) -> tuple[list[str], list[Waiting]]:
     """The course's functions and the demos that it uses, and that are not ready."""
     course, namespace = load_course(), function.__globals__
     found = references(function).names
@@ -64,5 +79,5 @@ def _awaited(function: Callable[[], Any]) -> tuple[list[str], list[str]]:
         return judge.result(name).passed
 
     tasks = [name for name in course.functions if name in used and not is_ready(name)]
-    demos = {value.name for space, name in found if isinstance(value := space.get(name), Waiting)}
-    return tasks, sorted(demos - {function.__name__})
+    demos = {value for space, name in found if isinstance(value := space.get(name), Waiting)}
+    return tasks, sorted(it for it in demos if it.name != function.__name__)

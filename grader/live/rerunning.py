@@ -7,7 +7,6 @@ from types import ModuleType
 from typing import Any
 
 from grader.live.kernel import running_shell
-from grader.live.sheltering import sheltered
 from grader.live.timing import time_limit
 from grader.read.cells import Document
 from grader.run.calls import quietly
@@ -22,6 +21,8 @@ def rerun(
     document: Document, earlier: Mapping[str, Any], files: Mapping[str, bytes], limits: Limits
 ) -> tuple[Namespace, dict[int, Stopped]]:
     """What its cells define, with the `earlier` functions. And by number, the cells stopped."""
+    from grader.live.sheltering import sheltered  # slow to import, and the first labs do without
+
     module, replay, stopped = ModuleType("__main__"), Replay(), {}
     replay.earlier = dict(earlier)
     with sheltered(module, files), replay.cheap_course_calls():

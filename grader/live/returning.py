@@ -1,4 +1,4 @@
-"""Advice below a NameError that comes of a restart, or of a cell that has not been run yet."""
+"""Advice below an error that comes of a restart, a cell not yet run, or a browser's limits."""
 
 import re
 import sys
@@ -18,8 +18,29 @@ def watch_for_name_errors() -> None:
 
 def _advise(result: Any) -> None:
     error = result and result.error_in_exec
-    if not isinstance(error, NameError) or not (name := getattr(error, "name", None)):
+    if isinstance(error, NameError) and error.name:
+        _advise_on_name(error.name, result.info.raw_cell)
+    elif isinstance(error, ModuleNotFoundError) and error.name:
+        _advise_on_library(error.name.partition(".")[0])
+
+
+def _advise_on_library(name: str) -> None:
+    from grader.base.browser import ELSEWHERE, IN_BROWSER
+    from grader.live.showing import Note, show_notes
+
+    if not IN_BROWSER:
         return
+    advice = "The labs need only NumPy. If it is a file of yours, upload it beside this notebook."
+    if name in ("matplotlib", "mpl_toolkits", "pylab"):
+        advice = (
+            "Take out the import, and plot as the demos do: `from grader.kit import draw`, then "
+            '`draw.lines({"name": (x, y)}).show()` or `draw.heatmap(table).show()`. '
+            f"To use Matplotlib, {ELSEWHERE}."
+        )
+    show_notes(Note("todo", f"There is no `{name}` in the browser.", advice))
+
+
+def _advise_on_name(name: str, cell: str) -> None:
     from grader.base.verdicts import InputError
     from grader.course.installed import load_course
     from grader.live.earlier import advice_on_earlier
@@ -35,7 +56,7 @@ def _advise(result: Any) -> None:
         advice = f"After a restart, Python has forgotten all that ran before. {RUN_ABOVE}"
     elif is_taught and (earlier := advice_on_earlier([name], namespace)):
         advice = earlier
-    elif is_taught or re.match(r"\s*@demo\b", result.info.raw_cell):
+    elif is_taught or re.match(r"\s*@demo\b", cell):
         advice = f"If a cell above defines it, run that first. {RUN_ABOVE}"
     else:
         return

@@ -3,25 +3,28 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from grader.base.folders import STATE_FOLDER
-from grader.base.verdicts import InputError
+from grader.base.verdicts import InputError, Verdict
 from grader.course.editions import STUB_BODY
 from grader.course.model import Course, LabInfo
 from grader.read.cells import Document
-from grader.read.companions import NotInFolder, files_in, find_notebook, mentioned
+from grader.read.companions import Files, NotInFolder, files_in, find_notebook, mentioned
 from grader.read.outline import Outline
 from grader.read.written import written_answers
 from grader.report.display import points, printable
-from grader.sandbox.launcher import Launcher
-from grader.saved.grading import Grader
 
+if TYPE_CHECKING:
+    from grader.sandbox.launcher import Launcher
+
+# The verdicts of a lab's notebook, which is among these files of the student's.
+Grade: TypeAlias = Callable[[LabInfo, Document, Files], Iterable[Verdict]]
 Results = dict[str, tuple[str, float]]  # each task's status and score
 
 _LAB_NOTEBOOK = re.compile(r"(\d\d[a-z]?)_[a-z][\w-]*\.ipynb")
@@ -67,9 +70,10 @@ class _Standing:
         return (passing if self.left else "all tasks pass") + written * bool(self.questions)
 
 
-def progress_in(folder: Path, course: Course) -> Progress:
+def progress_in(folder: Path, course: Course, grade: Grade | None = None) -> Progress:
+    """The notebooks run in the sandbox, unless another way to `grade` them is given."""
     with ExitStack() as stack:
-        standings = list(_Survey(folder, course, stack).standings())
+        standings = list(_Survey(folder, course, grade or _in_sandbox(course, stack)).standings())
     rows = [
         (it.lab.heading, f"{points(it.score)} / {points(sum(it.due.values()))}", it.state)
         for it in standings
@@ -98,11 +102,31 @@ def _advice(standings: list[_Standing], course: Course) -> str:
     return f"Next: `{following.left[0]}` in {following.file}."
 
 
+def _in_sandbox(course: Course, stack: ExitStack) -> Grade:
+    """It is started when it is first needed, and ends with `stack`."""
+
+    @cache
+    def launcher() -> "Launcher":
+        from grader.sandbox.launcher import Launcher
+
+        return stack.enter_context(closing(Launcher("best", course.settings.limits)))
+
+    def grade(lab: LabInfo, document: Document, files: Files) -> list[Verdict]:
+        from grader.saved.grading import Grader
+
+        data, grader = files[document.name](), Grader(launcher(), lab=lab.id)
+        others = {name: it for name, it in files.items() if name != document.name}
+        with closing(grader.open(data, document.name, others)) as opened:
+            return list(map(opened.settled, course.settings.points_of(course, lab.id)))
+
+    return grade
+
+
 class _Survey:
     """Grades only the notebooks that are begun, and whose code has changed since the last time."""
 
-    def __init__(self, folder: Path, course: Course, stack: ExitStack) -> None:
-        self._course, self._stack, self._files = course, stack, files_in(folder)
+    def __init__(self, folder: Path, course: Course, grade: Grade) -> None:
+        self._course, self._grade, self._files = course, grade, files_in(folder)
         self._documents: dict[str, Document] = {}
         self._path = folder / STATE_FOLDER / "progress.json"
         self._known: dict[str, Results] = {}
@@ -141,11 +165,8 @@ class _Survey:
         if (key := self._key(lab, document)) in self._known:
             results = self._known[key]
         else:
-            data = self._files[document.name]()
-            others = {name: it for name, it in self._files.items() if name != document.name}
-            grader = Grader(self._launcher, lab=lab.id)
-            with closing(grader.open(data, document.name, others)) as opened:
-                results = {it.name: (it.status, it.score) for it in map(opened.verdict, counted)}
+            verdicts = self._grade(lab, document, self._files)
+            results = {it.name: (it.status, it.score) for it in verdicts}
         self._in_use[key] = results
         return results
 
@@ -160,7 +181,3 @@ class _Survey:
     @cached_property
     def _basis(self) -> str:
         return f"{self._course.digest()} {self._course.settings}"
-
-    @cached_property
-    def _launcher(self) -> Launcher:
-        return self._stack.enter_context(closing(Launcher("best", self._course.settings.limits)))

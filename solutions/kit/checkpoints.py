@@ -18,6 +18,7 @@ import numpy as np
 from tqdm import tqdm
 
 from grader.arrays import Array
+from grader.base.browser import IN_BROWSER, NotInBrowser
 from grader.base.verdicts import InputError
 
 # The commits that the lessons describe. Any other model comes from its main branch.
@@ -94,6 +95,8 @@ def load_tokenizer(source: str | Path) -> Any:
 
 
 def _folder_of(source: str | Path, wanted: str) -> Path:
+    if IN_BROWSER:
+        raise NotInBrowser("It needs a real model's files, and libraries to read them.")
     if missing := [name for name in _LIBRARIES if not find_spec(name)]:
         raise InputError(f"Run `%pip install {' '.join(missing)}` in a cell, then try again.")
     folder = Path(source).expanduser()

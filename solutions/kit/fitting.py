@@ -12,9 +12,19 @@ from pathlib import Path
 import numpy as np
 
 from grader.arrays import Params
-from grader.base.browser import IN_BROWSER
+from grader.base.browser import ELSEWHERE, IN_BROWSER, SlowInBrowser
 from grader.base.verdicts import InputError
 from grader.kit import draw
+
+# A browser cannot interrupt a cell, so there a long run must be asked for. Its start is a trial.
+_TRIAL_SECONDS, _UNASKED_SECONDS = 1.0, 10.0
+_must_ask = IN_BROWSER
+
+
+def be_patient() -> None:
+    """Lets training runs of any length go ahead in a browser, until the kernel restarts."""
+    global _must_ask
+    _must_ask = False
 
 
 def watch(
@@ -26,7 +36,7 @@ def watch(
     """
     params: Params = {}
     losses: list[float] = []
-    live, start = draw.Live(), time.monotonic()
+    live, start, is_on_trial = draw.Live(), time.monotonic(), _must_ask
 
     def report() -> None:
         series = {curve: (np.arange(1, len(losses) + 1), losses)}
@@ -41,11 +51,24 @@ def watch(
                 )
             params = latest
             losses.append(loss)
-            if live.is_due:
+            if is_on_trial and (seconds := time.monotonic() - start) >= _TRIAL_SECONDS:
+                _refuse_if_long(count, seconds * count / len(losses))
+                is_on_trial = False
+            if live.is_due and not is_on_trial:
                 report()
     if losses:
         report()
     return params, losses
+
+
+def _refuse_if_long(count: int, seconds: float) -> None:
+    if seconds > _UNASKED_SECONDS:
+        length = f"{seconds / 60:.0f} minutes" if seconds >= 90 else f"{round(seconds, -1):.0f} s"
+        raise SlowInBrowser(
+            f"A run of {count:,} steps takes about {length} here, and only a restart can stop it. "
+            "To go ahead, run `fitting.be_patient()` in a new cell, and then this cell again. "
+            f"For more speed, {ELSEWHERE}."
+        )
 
 
 def _one_thread() -> AbstractContextManager[object]:

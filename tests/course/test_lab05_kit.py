@@ -1,9 +1,12 @@
 """The dates, the progress bar and saved weights."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from grader.base.browser import SlowInBrowser
 from grader.base.verdicts import InputError
 from grader.kit import dates, fitting
 
@@ -43,6 +46,24 @@ def test_watching_takes_so_many_steps_and_stops_at_a_broken_loss(capsys):
     assert "loss 2.000" in capsys.readouterr().out
     with pytest.raises(InputError, match="nan at step 3"):
         fitting.watch(steps, 3)
+
+
+def test_in_a_browser_a_long_run_must_be_asked_for(monkeypatch, capsys):
+    taken = []
+    monkeypatch.setattr(fitting, "_must_ask", True)
+    monkeypatch.setattr(fitting, "time", SimpleNamespace(monotonic=lambda: len(taken) / 4))
+
+    def steps():
+        while True:
+            taken.append(1)
+            yield {}, 1.0
+
+    with pytest.raises(SlowInBrowser, match="2,400 steps takes about 10 minutes"):
+        fitting.watch(steps(), 2400)
+    assert len(taken) == 4 and not capsys.readouterr().out
+    assert len(fitting.watch(steps(), 40)[1]) == 40
+    fitting.be_patient()
+    assert len(fitting.watch(steps(), 2400)[1]) == 2400
 
 
 def test_saving_never_replaces_other_weights(tmp_path):

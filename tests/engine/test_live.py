@@ -14,6 +14,8 @@ from IPython.utils.capture import capture_output
 
 from grader import check
 from grader.live import timing
+from grader.live.standing import graded_here
+from grader.saved.progress import progress_in
 
 SETUP = """import math
 import numpy as np
@@ -248,6 +250,34 @@ def test_a_demo_names_the_earlier_lab_and_the_cell_to_run(run, tmp_path, make_no
 def test_the_demo_after_an_interrupted_one_waits_for_it(run):
     run("@demo\ndef trained():\n    raise KeyboardInterrupt", may_fail=True)
     assert "waits for the demo `trained`" in run("@demo\ndef show():\n    trained[0]")[0]
+
+
+def test_a_demo_that_builds_on_one_that_a_browser_cannot_run_says_where_to_run_it(run):
+    run("from grader.base.browser import NotInBrowser")
+    first, _ = run("@demo\ndef model():\n    raise NotInBrowser('It needs a file.')")
+    second, _ = run("@demo\ndef step():\n    return gelu(model)")
+    third, _ = run("@demo\ndef show():\n    step()")
+    assert "It needs a file." in first and "`model`" in second and "`step`" in third
+    assert all("or in Colab" in text and "waits" not in text for text in (first, second, third))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "earlier",
+    [{}, {"worked": False}, {"softmax": "def softmax(x, axis=-1):\n    return x"}, None],
+)
+def test_progress_is_the_same_in_the_kernel_as_in_the_sandbox(
+    earlier, run, tmp_path, course, make_notebook
+):
+    found = []
+    for folder, grade in [(tmp_path / "a", None), (tmp_path / "b", graded_here)]:
+        folder.mkdir()
+        if earlier is not None:
+            save(folder, "01_parts.ipynb", make_notebook(**earlier))
+        (folder / "mine.py").write_text("def dropout(x, p, rng):\n    return x")
+        save(folder, "02_layer.ipynb", make_notebook("02", dropout="from mine import dropout"))
+        found.append(progress_in(folder, course, grade))
+    assert found[0] == found[1] and "1 of 2 tasks pass" in found[1].text()
 
 
 @pytest.mark.parametrize(

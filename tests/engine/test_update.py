@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from grader.cli import main
 from grader.course.editions import STUB_BODY
 from grader.course.markers import PLACEHOLDER
-from grader.saved import progress
+from grader.sandbox import launcher
 from grader.updating.folder import update_notebook
 from tests.courses import enlarged_toy, in_use
 from tests.shells import run
@@ -181,7 +181,7 @@ def test_a_term_in_one_environment(course_folder, make_notebook, tmp_path, home)
 
 
 def test_progress_begins_at_the_first_task_and_grades_nothing(tmp_path, home, monkeypatch):
-    monkeypatch.delattr(progress, "Launcher")
+    monkeypatch.delattr(launcher, "Launcher")
     attnlab("start", tmp_path, "--no-open")
     told = attnlab("progress", tmp_path)
     assert "not begun (optional)" in told and told.endswith("Next: `double` in 00_start.ipynb.\n")
@@ -195,7 +195,7 @@ def test_progress_follows_the_saved_notebooks(mine, make_notebook, monkeypatch):
     assert "0 / 7  0 of 5 tasks pass; 1 of 2 questions answered" in told and "3 / 11" in told
     assert "Next: `softmax` in 01_parts.ipynb." in told
     with monkeypatch.context() as patch:
-        patch.delattr(progress, "Launcher")  # nothing has changed, so nothing runs
+        patch.delattr(launcher, "Launcher")  # nothing has changed, so nothing runs
         assert attnlab("progress", mine) == told
     (mine / NAME).write_text(json.dumps(make_notebook()))
     assert "Every task passes." in attnlab("progress", mine)
