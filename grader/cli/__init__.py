@@ -24,12 +24,13 @@ _COMMANDS = [
     "totals",
     "example",
     "release",
+    "site",
     "gradescope",
     "build",
     "verify",
     "mutate",
 ]
-_NEED_THE_LATEST_COURSE = ("grade", "release", "gradescope", "verify", "mutate")
+_NEED_THE_LATEST_COURSE = ("grade", "release", "site", "gradescope", "verify", "mutate")
 
 
 class Refusal(click.ClickException):

@@ -72,6 +72,14 @@ def with_later_labs(key: bytes, former: bytes) -> bytes:
     return pack(new)
 
 
+def taken_apart(key: bytes) -> tuple[bytes, dict[str, bytes]]:
+    """`key` with a file's name in the place of each task, and those files, to lie beside it."""
+    stored = unpack(key)
+    tasks = {name: pack(parts) for name, parts in stored["tasks"].items()}
+    files = {name: f"{hashlib.sha256(it).hexdigest()[:16]}.bin" for name, it in tasks.items()}
+    return pack(stored | {"tasks": files}), {files[name]: it for name, it in tasks.items()}
+
+
 def _store_lab(lab: LabInfo) -> dict[str, Any]:
     """Without the marking notes."""
     return asdict(lab) | {"questions": {id: it.prompt for id, it in lab.questions.items()}}
@@ -179,6 +187,14 @@ class StoredCourse(Course):
 
     def _key(self, name: str, seed: int) -> TaskKey:
         parts = self._tasks[name]
+        if isinstance(parts, str):  # a site's key, whose files are fetched when they are read
+            try:
+                parts = unpack(self._path.with_name(parts).read_bytes())
+            except OSError as error:
+                raise InputError(
+                    f"The checks of `{name}` could not be fetched. Make sure that you are online, "
+                    "and reload the page."
+                ) from error
 
         @cache
         def part(at: int) -> Any:

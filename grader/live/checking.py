@@ -16,6 +16,7 @@ from grader.diagnose.lines import with_lines
 from grader.judge.scoring import Judge
 from grader.live.earlier import borrowed
 from grader.live.kernel import KernelAnswers, running_shell
+from grader.live.recording import recorded
 from grader.live.showing import Note, show, show_notes
 from grader.read.recognise import likeliest_lab
 from grader.report.display import lab_text, render, verdict_text
@@ -58,7 +59,8 @@ def check(function: Any = None, *, lab: str | None = None) -> Report | None:
     try:
         if function is None:
             chosen = course.lab(lab) if lab else _lab_in(namespace, course)
-            judge = Judge(course, PRACTICE_SEED, KernelAnswers(namespace, course))
+            answers = KernelAnswers(namespace, course)
+            judge = Judge(course, PRACTICE_SEED, answers)
             verdicts = map(partial(_explained, judge), course.settings.points_of(course, chosen.id))
             report = Report(chosen.listed(map(course.settings.scaled, verdicts)), chosen.heading)
         else:
@@ -68,7 +70,7 @@ def check(function: Any = None, *, lab: str | None = None) -> Report | None:
     except InputError as error:
         show_notes(Note("blocked", "Nothing was checked.", str(error)))
         return None
-    show(repr(report), report._repr_html_())
+    show(repr(report), report._repr_html_(), recorded(report.tasks, answers))
     return report
 
 

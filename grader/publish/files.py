@@ -70,6 +70,11 @@ def zipped(files: Files) -> bytes:
     return buffer.getvalue()
 
 
+def unzipped(data: bytes) -> Files:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {it.filename: archive.read(it) for it in archive.infolist() if not it.is_dir()}
+
+
 def write_new(folder: Path, files: Files) -> None:
     """Writes all of the files or none, and never over an existing one."""
     with ExitStack() as undo:

@@ -49,27 +49,41 @@ def answers_shown(
     return shown
 
 
-def handout_files(
+def solved_labs(
     course: AuthoredCourse, labs: Sequence[LabInfo], solved_through: LabInfo | None
-) -> Files:
+) -> list[LabInfo]:
     if solved_through and solved_through.id >= labs[0].id:
         raise InputError(
             f"The solutions through lab {solved_through.id} would give away lab {labs[0].id}, "
             "which is being released. Name only later labs with --lab."
         )
-    solved = [lab for lab in course.labs.values() if solved_through and lab.id <= solved_through.id]
-    stubs = {lab.notebook: stub_notebook(course, lab) for lab in labs}
+    return [lab for lab in course.labs.values() if solved_through and lab.id <= solved_through.id]
+
+
+def students_package(
+    course: AuthoredCourse, last: LabInfo, solved: Sequence[LabInfo], stubs: Files
+) -> Files:
+    """The files of the package that checks the labs through `last`, and holds these notebooks."""
     added = {STORED_NOTEBOOKS / name: data for name, data in stubs.items()}
     added[STORED_NOTEBOOKS / PAST_MARKS] = "\n".join(past_marks(course)).encode()
     added[STORED_KEY] = store(
-        course, _stored_tasks(course, labs[-1]), labs[-1].id, [lab.id for lab in solved]
+        course, _stored_tasks(course, last), last.id, [lab.id for lab in solved]
     )
-    package = {in_package(path): data for path, data in added.items()}
+    package = dict(package_files(ENGINE))
+    package |= {in_package(path): data for path, data in added.items()}
     for folder in course.folders:
         for name, data in files_of_course(folder).items():
             if name.partition("/")[0] in PUBLIC and not name.endswith("__init__.py"):
                 package[f"{ENGINE.name}/{name}"] = data
-    wheel = make_wheel({**package_files(ENGINE), **package}, "handout")
+    return package
+
+
+def handout_files(
+    course: AuthoredCourse, labs: Sequence[LabInfo], solved_through: LabInfo | None
+) -> Files:
+    solved = solved_labs(course, labs, solved_through)
+    stubs = {lab.notebook: stub_notebook(course, lab) for lab in labs}
+    wheel = make_wheel(students_package(course, labs[-1], solved, stubs), "handout")
     earlier = [lab for lab in course.needed_by(labs[-1]) if lab not in labs]
     worked = {
         f"{SOLUTIONS_FOLDER}/{lab.notebook}": notebook_text(course, lab, True).encode()

@@ -12,13 +12,17 @@ from grader.base.verdicts import InputError
 from grader.publish.files import ENGINE, Files, package_files
 
 
-def python_command() -> str:
-    """This Python as it must be typed, in PowerShell on Windows and in sh elsewhere."""
+def quoted(word: str) -> str:
+    """As it must be typed, in PowerShell on Windows and in sh elsewhere."""
     if sys.platform != "win32":
-        return shlex.quote(sys.executable)
-    if re.fullmatch(r"[\w:\\.-]+", sys.executable):
-        return sys.executable
-    return "& '{}'".format(sys.executable.replace("'", "''"))
+        return shlex.quote(word)
+    return word if re.fullmatch(r"[\w:\\.-]+", word) else "'{}'".format(word.replace("'", "''"))
+
+
+def python_command() -> str:
+    """This Python as it must be typed."""
+    typed = quoted(sys.executable)
+    return f"& {typed}" if sys.platform == "win32" and typed != sys.executable else typed
 
 
 def outdated_notice() -> str | None:

@@ -25,7 +25,6 @@ _PYODIDE_INTEGRITY = (
     "sha512-74Wq1kXOC+CCEzAfxuRAO701nAcCMLjf8NrwvWpu8S41"
     "dVMXwXmLQ05dYB+F4e46AdnGo0oq7YHSVUpHsoarLQ=="
 )
-_FOR_PYODIDE = ["--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14"]
 _PINS = Path(__file__).with_name("pins")  # requirements files, with hashes
 
 
@@ -58,9 +57,10 @@ def pyodide() -> Path:
     return cached("pyodide", _PYODIDE_INTEGRITY, fetch) / "package"
 
 
-def wheels(name: str) -> list[Path]:
-    """Those that pins/NAME.txt lists, for Pyodide."""
-    return sorted(_from_index(name, ["download", *_FOR_PYODIDE, "--dest"]).glob("*.whl"))
+def wheels(name: str, platform: str = "pyemscripten_2026_0_wasm32") -> list[Path]:
+    """Those that pins/NAME.txt lists, for Pyodide's Python."""
+    action = ["download", "--platform", platform, "--python-version", "3.14", "--dest"]
+    return sorted(_from_index(name, action).glob("*.whl"))
 
 
 def installed(name: str) -> Path:

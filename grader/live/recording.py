@@ -1,0 +1,27 @@
+"""What `check` leaves unseen in its output, from which a site's front page reads the progress."""
+
+import hashlib
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from grader.base.verdicts import Verdict
+from grader.live.kernel import KernelAnswers, running_shell
+
+VERDICTS_OUTPUT = "application/vnd.attnlab.verdicts+json"
+
+
+def recorded(verdicts: Iterable[Verdict], answers: KernelAnswers) -> dict[str, Any]:
+    """By media type. A verdict has a hash of each cell that it rests on, so an edit outdates it."""
+    if not (shell := running_shell()):
+        return {}
+    typed = dict(enumerate(shell.history_manager.input_hist_raw))
+
+    def entry(verdict: Verdict) -> dict[str, Any]:
+        numbers = {it.cell for it in answers.definitions(verdict.name) if it}
+        cells = [typed[at].strip().encode(errors="replace") for at in typed if at in numbers]
+        share = verdict.score / verdict.max_score if verdict.max_score else 0
+        hashes = [hashlib.sha256(cell).hexdigest()[:12] for cell in cells]
+        return {"name": verdict.name, "status": verdict.status, "share": share, "cells": hashes}
+
+    return {VERDICTS_OUTPUT: {"time": time.time(), "verdicts": list(map(entry, verdicts))}}

@@ -1,0 +1,37 @@
+"""Sets up the kernel, before its first cell."""
+
+import sys
+from importlib import import_module
+from types import ModuleType
+
+from grader.base.browser import ELSEWHERE
+from grader.live.returning import watch_for_name_errors
+
+_NO_PIP = (
+    "Nothing can be installed here. This site has NumPy and the grader, which is all that the "
+    f"tasks need. For other libraries, {ELSEWHERE}."
+)
+
+
+def start() -> None:
+    _replace_installer()
+    shell = import_module("pyodide_kernel").ipython_shell
+    shell.Completer.use_jedi = False  # it is left out; IPython completes names without it
+    shell.system = shell.getoutput = _no_shell
+    watch_for_name_errors()
+
+
+def _replace_installer() -> None:
+    """The kernel sets options of `piplite`, and asks it for the code that `%pip` stands for."""
+
+    async def get_transformed_code(arguments: list[str]) -> str:
+        return f"print({_NO_PIP!r})"
+
+    piplite = sys.modules["piplite"] = ModuleType("piplite")
+    for name in ("piplite", "cli"):
+        vars(piplite)[name] = sys.modules[f"piplite.{name}"] = ModuleType(f"piplite.{name}")
+    piplite.cli.get_transformed_code = get_transformed_code
+
+
+def _no_shell(command: str, **options: object) -> None:
+    print(_NO_PIP if "pip" in command else "A browser cannot run a command that begins with `!`.")
