@@ -150,6 +150,7 @@ class Lab:
     exercises: Mapping[str, Exercise] = field(default_factory=dict)  # by id, for `%exercise`
     questions: Mapping[str, Written] = field(default_factory=dict)  # by id, for `%question`
     optional: bool = False  # students may skip it, and no later lab uses its functions
+    requires: Sequence[str] = ()  # libraries for its demos that attnlab lacks, as pip takes them
 
     def __post_init__(self) -> None:
         is_slug = re.fullmatch(r"[a-z][a-z0-9_-]*", self.slug) and isinstance(self.title, str)
@@ -158,10 +159,11 @@ class Lab:
             isinstance(each, ModuleType) for each in self.reference
         )
         _require(are_modules, "`reference` must be a list of modules.")
-        for name in ("independent_of", "outlines"):
-            ids = getattr(self, name)
-            are_ids = not isinstance(ids, str) and all(isinstance(each, str) for each in ids)
-            _require(are_ids, f'`{name}` must be a list of lab ids, such as ["02"].')
+        ids, packages = 'lab ids, such as ["02"]', 'packages, such as ["scipy>=1.11"]'
+        for name, what in (("independent_of", ids), ("outlines", ids), ("requires", packages)):
+            texts = getattr(self, name)
+            are_texts = not isinstance(texts, str) and all(isinstance(it, str) for it in texts)
+            _require(are_texts, f"`{name}` must be a list of {what}.")
         for name, kind in (("exercises", Exercise), ("questions", Written)):
             held = getattr(self, name)
             fits = isinstance(held, Mapping) and all(isinstance(it, kind) for it in held.values())

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 RESULTS_FORMAT = 1
 NOT_WRITTEN_YET = "Not written yet."
+NO_SOLUTIONS = "This needs the solutions, and a student hand-out does not have them."
 MARKS = {"suspect": ">>", "cleared": "ok", "": ""}
 
 Status: TypeAlias = Literal["passed", "failed", "error", "timeout", "todo", "blocked"]

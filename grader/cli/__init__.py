@@ -11,15 +11,13 @@ from typing import Any
 
 import click
 
-from grader.base.folders import COURSE_VARIABLE
-from grader.base.verdicts import InputError
+from grader.base.folders import COURSE_VARIABLE, STORED_KEY
+from grader.base.verdicts import NO_SOLUTIONS, InputError
 
 # Each lives in grader/cli/NAME.py and is imported only when asked for, so `check` starts fast.
+_FOR_STUDENTS = ["start", "update", "progress", "check"]
 _COMMANDS = [
-    "start",
-    "update",
-    "progress",
-    "check",
+    *_FOR_STUDENTS,
     "grade",
     "totals",
     "example",
@@ -39,11 +37,13 @@ class Refusal(click.ClickException):
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _COMMANDS
+        return _FOR_STUDENTS if STORED_KEY.exists() else _COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
+        if cmd_name not in self.list_commands(ctx):  # a hand-out lacks its code and its libraries
+            raise InputError(NO_SOLUTIONS)
         if cmd_name != "start":  # Jupyter would inherit it
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the arrays are tiny
         command: click.Command = getattr(

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from grader.base.folders import STORED_KEY, tie_to_course
+from grader.base.spare_copies import protect_notebooks
 from grader.base.verdicts import InputError
 from grader.cli.options import course_of_folder, course_option
 from grader.course.editions import VERSION
@@ -53,7 +54,10 @@ def update(handout: Path | None, folder: Path | None) -> None:
     is_older = bool(new and is_other and new.version in recorded(folder, _REPLACED))
 
     click.echo(f"Your labs are in {folder}")
+    for notice in protect_notebooks(folder):
+        click.echo(notice)
     all_done = _update_notebooks(course, folder, lessons, past, only_add=is_older)
+    protect_notebooks(folder)
     remember(folder, course, was_in_use)
     tie_to_course(folder)
     if is_older:

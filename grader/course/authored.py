@@ -96,6 +96,10 @@ class AuthoredCourse(Course):
         """The earlier labs whose answers the given code of `lab` shows in outline."""
         return self._material[lab].lab.outlines
 
+    def declared_by(self, lab: str) -> Sequence[str]:
+        """The libraries that the lab says it requires."""
+        return self._material[lab].lab.requires
+
     def digest(self) -> str:
         files = [path.read_bytes() for folder in self.folders for path in course_files(folder)]
         return hashlib.sha256(b"".join(files)).hexdigest()[:12]

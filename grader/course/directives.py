@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from grader.base.verdicts import InputError
 from grader.course import lab_map
 from grader.course.authored import AuthoredCourse
 from grader.course.editions import STUB_BODY
-from grader.course.markers import ASKED, CLOSING, OPENING, PLACEHOLDER
+from grader.course.markers import ASKED, CLOSING, LEAD, OPENING, PLACEHOLDER, RESUMES, RULE
 from grader.course.material import LESSON
 from grader.course.model import LabInfo
 
@@ -59,7 +60,17 @@ def lesson_cells(course: AuthoredCourse, lab: LabInfo, worked: bool) -> list[Les
         else:
             for name in found[2].split():
                 cells += getattr(directives, found[1])(name)
-    return cells
+    return list(_with_rules(cells))
+
+
+def _with_rules(cells: list[LessonCell]) -> Iterator[LessonCell]:
+    """Shows where the lesson goes on, since students also write below an answer's closing line."""
+    yield from cells[:1]
+    for above, cell in pairwise(cells):
+        is_clear = cell.kind == "markdown" and RESUMES.match(cell.source)
+        if above.name.startswith("answered-") and not is_clear:
+            yield LessonCell("markdown", RULE, f"rule-{above.name}")
+        yield cell
 
 
 class _Directives:
@@ -121,7 +132,7 @@ class _Directives:
         if id not in (points := self._course.settings.question_points(self._lab)):
             return
         asked = ASKED.format(id=id, points=lab_map.in_points(points[id]))
-        prompt = f"**In your own words.** {self._lab.questions[id].prompt}\n\n{asked}"
+        prompt = f"{LEAD} {self._lab.questions[id].prompt}\n\n{asked}"
         yield LessonCell("markdown", prompt, f"question-{id}")
         yield LessonCell("markdown", f"{OPENING.format(id=id)}\n\n{PLACEHOLDER}", f"answer-{id}")
         yield LessonCell("markdown", CLOSING.format(id=id), f"answered-{id}")

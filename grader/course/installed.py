@@ -15,7 +15,7 @@ from grader.base.folders import (
     course_folders,
     public_folders,
 )
-from grader.base.verdicts import InputError
+from grader.base.verdicts import NO_SOLUTIONS, InputError
 from grader.course.model import Course
 
 if TYPE_CHECKING:  # a hand-out has no use for it, and starts sooner without
@@ -72,5 +72,5 @@ def load_authored_course() -> "AuthoredCourse":
 
     course = load_course()
     if not isinstance(course, AuthoredCourse):
-        raise InputError("This needs the solutions, and a student hand-out does not have them.")
+        raise InputError(NO_SOLUTIONS)
     return course

@@ -2,6 +2,7 @@
 
 import re
 
+LEAD = "**In your own words.**"
 ASKED = "*Question `{id}`, {points}. Answer in the cell below.*"
 OPENING = "**Your answer to `{id}`:**"
 PLACEHOLDER = "*Double-click here, and write your answer in place of this line.*"
@@ -12,5 +13,10 @@ MARKER = re.compile(
     r"[*_]{0,2}(?:Question `?(?P<asked>\w+)`?, [\w. ]{1,20}\. Answer in the cell below\."
     r"|Your answer to `?(?P<opening>\w+)`?:"
     r"|End of your answer to `?(?P<closing>\w+)`?\.)[*_]{0,2}"
+)
+# Where the lesson goes on below a closing line. If it begins otherwise, a build puts RULE first.
+RULE = "---"
+RESUMES = re.compile(
+    rf"^(?:##+ (?!.*[Aa]nswer)|{RULE}$|[*_]{{0,2}}In your own words\.)", re.MULTILINE
 )
 UNTOUCHED = re.compile(rf"\*?{re.escape(PLACEHOLDER.strip('*'))}\*?")

@@ -16,12 +16,25 @@ from grader.live.kernel import KernelAnswers
 from grader.live.rerunning import rerun
 from grader.live.showing import Note, meanwhile, show_notes
 from grader.read.cells import EARLIER_LABS_OUTPUT
-from grader.read.companions import EarlierLabs, Files, files_in, find_notebook, mentioned, packed
+from grader.read.companions import (
+    EarlierLabs,
+    Files,
+    NotInFolder,
+    files_in,
+    find_notebook,
+    mentioned,
+    packed,
+)
 from grader.run.limits import Stopped
 from grader.run.reach import Namespace
 
 _RECORD = "_attnlab_borrowed"
 _LAB = "_attnlab_lab"
+_IN_COLAB = (
+    "that folder is {}. Drive's Colab Notebooks folder takes a notebook from your computer by "
+    "File, Upload notebook, and one from elsewhere in Drive by File, Move. Any other folder takes "
+    "it through the Files pane on the left."
+)
 
 
 def borrowed(namespace: Namespace) -> dict[str, bool]:
@@ -62,6 +75,8 @@ def use_earlier_labs(lab: str, reference: bool = False, folder: str | Path = "."
         for earlier in course.needed_by(current):
             tell(f"Running and checking your lab {earlier.id}...")
             taking.add(earlier)
+    if taking.lacks_a_notebook and "google.colab" in sys.modules:
+        taking.notes.append(Note("todo", "In Colab,", _IN_COLAB.format(Path(folder).resolve())))
     if taking.unfinished.intersection(course.reference.names):
         line = f'use_earlier_labs("{current.id}", reference=True)'
         taking.notes.append(
@@ -85,6 +100,7 @@ class _Taking:
         self.unfinished: set[str] = set()
         self.code = EarlierLabs({}, {}, [])
         self.notes: list[Note] = []
+        self.lacks_a_notebook = False
 
     def add(self, lab: LabInfo) -> None:
         course, names, title = self._course, self._course.functions_of(lab.id), f"Lab {lab.id}:"
@@ -92,6 +108,7 @@ class _Taking:
             file_name, space = self._run(lab)
         except InputError as error:
             file_name, space, state = "", {}, str(error)
+            self.lacks_a_notebook |= isinstance(error, NotInFolder)
         passing = self._passing(lab, file_name, space)
         needed = [name for name in names if name not in lab.extras]
         lacking = [n for n in needed if n not in space or (n in lab.core and n not in passing)]

@@ -1,4 +1,4 @@
-"""Advice below an error that comes of a restart, a cell not yet run, or a browser's limits."""
+"""Advice below an error that comes of a restart, a cell not yet run, or a lacking library."""
 
 import re
 import sys
@@ -28,10 +28,14 @@ def _advise_on_library(name: str) -> None:
     from grader.base.browser import ELSEWHERE, IN_BROWSER
     from grader.live.showing import Note, show_notes
 
+    is_for_plots = name in ("matplotlib", "mpl_toolkits", "pylab")
     if not IN_BROWSER:
+        if is_for_plots:
+            advice = "For plots of your own, run `%pip install matplotlib` in a cell, once."
+            show_notes(Note("todo", "The lessons draw without Matplotlib.", advice))
         return
     advice = "The labs need only NumPy. If it is a file of yours, upload it beside this notebook."
-    if name in ("matplotlib", "mpl_toolkits", "pylab"):
+    if is_for_plots:
         advice = (
             "Take out the import, and plot as the demos do: `from grader.kit import draw`, then "
             '`draw.lines({"name": (x, y)}).show()` or `draw.heatmap(table).show()`. '

@@ -20,6 +20,7 @@ from grader.live.kernel import nothing_displayed, running_shell
 
 # These may define something. The others only show things, or act on the kernel or its cells.
 _DEFINING_MAGICS = {"capture", "env", "file", "prun", "pylab", "run", "time", "writefile"}
+_COLAB_DIALOGS = ("drive.flush_and_unmount", "drive.mount", "files.download", "files.upload")
 
 
 @contextmanager
@@ -33,6 +34,8 @@ def sheltered(module: ModuleType, files: Mapping[str, bytes]) -> Iterator[None]:
         undo.enter_context(mock.patch("builtins.input", side_effect=EOFError))
         for name in ("sys.breakpointhook", "pdb.set_trace", "os.system"):
             undo.enter_context(mock.patch(name, return_value=0))
+        for name in _COLAB_DIALOGS if "google.colab" in sys.modules else ():
+            undo.enter_context(mock.patch(f"google.colab.{name}", return_value={}))
         if shell := running_shell():
             _lend(shell, module, undo)
         yield

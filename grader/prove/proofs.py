@@ -8,6 +8,7 @@ from typing import Any
 import nbformat
 import numpy as np
 
+from grader.base.verdicts import InputError
 from grader.course.authored import AuthoredCourse
 from grader.course.building import is_up_to_date, notebook_paths, notebook_text
 from grader.course.keygen import PRACTICE_SEED, draw_cases
@@ -15,6 +16,7 @@ from grader.course.model import Settings
 from grader.plugin.session import Notebook, grade_one
 from grader.prove.leaks import given_away
 from grader.prove.trying import judge_code, judge_saved, judge_wrapped, map_arrays
+from grader.publish.requirements import required_by
 from grader.run.limits import Limits
 from grader.sandbox.launcher import Launcher
 from grader.saved.grading import Grader
@@ -28,7 +30,8 @@ def faults_of(course: AuthoredCourse, name: str, seed: int, right_only: bool = F
     """`name` is a task's, or a lab's id. An error ends one proof, and counts as a fault."""
     proofs: list[Callable[[AuthoredCourse, str, int], Iterator[str]]]
     if name in course.labs:
-        proofs = [lab_is_well_formed, notebooks_are_fit] if seed == PRACTICE_SEED else []
+        proofs = [lab_is_well_formed, notebooks_are_fit, libraries_are_declared]
+        proofs = proofs if seed == PRACTICE_SEED else []
         proofs.append(saved_answers_get_their_score)
     else:
         proofs = [right_answers_pass]
@@ -140,6 +143,13 @@ def notebooks_are_fit(course: AuthoredCourse, id: str, seed: int) -> Iterator[st
         nbformat.validate(json.loads(text))
         for name in [] if worked else given_away(course, text):
             yield f"The stub notebook of lab {id} gives away the solution of {name}."
+
+
+def libraries_are_declared(course: AuthoredCourse, id: str, seed: int) -> Iterator[str]:
+    try:
+        required_by(course, course.labs[id])
+    except InputError as error:
+        yield str(error)
 
 
 def saved_answers_get_their_score(course: AuthoredCourse, id: str, seed: int) -> Iterator[str]:

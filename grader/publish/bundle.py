@@ -9,7 +9,7 @@ from grader.course.building import notebook_text
 from grader.course.model import LabInfo
 from grader.publish.files import ENGINE, Files, files_of_course, licence, package_files, rendered
 from grader.publish.gradescope_results import NOT_GRADED, results_json
-from grader.publish.wheel import requirements
+from grader.publish.requirements import requirements
 
 _ONLY_FOR_LESSONS = ("huggingface", "jupyterlab", "ml_dtypes", "safetensors", "tokenizers")
 _SECONDS_USED_PER_MINUTE = 54  # the rest is for Gradescope's own work

@@ -4,6 +4,7 @@ Its copies of the notebooks lie in a folder named after its content, which no co
 """
 
 import gc
+import json
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 
@@ -14,11 +15,12 @@ from grader.base.verdicts import InputError
 from grader.classroom.intake.listing import SOLUTIONS_FOLDER
 from grader.course.authored import AuthoredCourse
 from grader.course.building import notebook_text
-from grader.course.editions import PAST_MARKS
+from grader.course.editions import PAST_MARKS, VERSION
 from grader.course.installed import load_authored_course
 from grader.course.keygen import PRACTICE_SEED, draw_key
 from grader.course.model import LabInfo
 from grader.course.stored import store, store_task
+from grader.publish.colab import with_colab_cell
 from grader.publish.files import (
     ENGINE,
     Files,
@@ -30,7 +32,8 @@ from grader.publish.files import (
 )
 from grader.publish.notebooks import STORED_NOTEBOOKS, past_marks, stub_notebook
 from grader.publish.pages import pages
-from grader.publish.wheel import EDITOR, make_wheel, requirements
+from grader.publish.requirements import ours_named, required_by_handout
+from grader.publish.wheel import make_wheel
 
 
 def answers_shown(
@@ -69,7 +72,7 @@ def students_package(
     added[STORED_KEY] = store(
         course, _stored_tasks(course, last), last.id, [lab.id for lab in solved]
     )
-    package = dict(package_files(ENGINE))
+    package = _without(package_files(ENGINE), "classroom", "prove")  # which only instructors use
     package |= {in_package(path): data for path, data in added.items()}
     for folder in course.folders:
         for name, data in files_of_course(folder).items():
@@ -81,29 +84,40 @@ def students_package(
 def handout_files(
     course: AuthoredCourse, labs: Sequence[LabInfo], solved_through: LabInfo | None
 ) -> Files:
+    def for_colab(lab: LabInfo, notebook: bytes, stub: bytes) -> bytes:
+        lesson = json.loads(stub)["metadata"][VERSION]
+        return with_colab_cell(notebook, lab, lesson, course.declared_by(lab.id))
+
     solved = solved_labs(course, labs, solved_through)
-    stubs = {lab.notebook: stub_notebook(course, lab) for lab in labs}
-    wheel = make_wheel(students_package(course, labs[-1], solved, stubs), "handout")
-    earlier = [lab for lab in course.needed_by(labs[-1]) if lab not in labs]
+    required = required_by_handout(course, [*solved, *labs])
+    plain = {lab.id: stub_notebook(course, lab) for lab in labs}
+    stubs = {lab.notebook: for_colab(lab, plain[lab.id], plain[lab.id]) for lab in labs}
+    package = students_package(course, labs[-1], solved, stubs)
+    wheel = make_wheel(_without(package, "site"), "handout", required)
     worked = {
-        f"{SOLUTIONS_FOLDER}/{lab.notebook}": notebook_text(course, lab, True).encode()
+        f"{SOLUTIONS_FOLDER}/{lab.notebook}": for_colab(
+            lab, notebook_text(course, lab, True).encode(), plain[labs[0].id]
+        )
         for lab in solved
     }
-    editor = [each for each in requirements() if each.startswith(EDITOR)]
     originals = f"originals-{wheel.version[-8:]}"
     copies = {f"{originals}/{name}": data for name, data in stubs.items()}
     texts = rendered(
         "handout",
         labs=labs,
         first_task=next(iter(course.settings.points_of(course, labs[0].id))),
-        earlier=earlier,
+        earlier=[lab for lab in course.needed_by(labs[-1]) if lab not in labs],
         solved=solved,
         solutions_folder=SOLUTIONS_FOLDER,
         originals=originals,
         wheel=wheel,
-        editor=editor,
+        editor=ours_named("jupyterlab"),  # kept out of the wheel, since Colab has its own
     )
     return {**pages(), **texts, **licence(), wheel.file_name: wheel.data, **copies, **worked}
+
+
+def _without(package: Files, *parts: str) -> dict[str, bytes]:
+    return {name: data for name, data in package.items() if name.split("/")[1] not in parts}
 
 
 def _stored_tasks(course: AuthoredCourse, last: LabInfo) -> dict[str, list[bytes]]:

@@ -2,14 +2,11 @@
 
 import base64
 import hashlib
+from collections.abc import Sequence
 from importlib.metadata import distribution
 from typing import NamedTuple
 
-import tomli
-
-from grader.publish.files import ENGINE, Files, licence, zipped
-
-EDITOR = ("jupyterlab",)  # kept out of the wheel, since Colab has its own
+from grader.publish.files import Files, licence, zipped
 
 _KEPT_FIELDS = ("Name", "Summary", "Requires-Python")
 _WHEEL = "Wheel-Version: 1.0\nGenerator: attnlab\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
@@ -24,28 +21,17 @@ class Wheel(NamedTuple):
         return f"attnlab-{self.version}-py3-none-any.whl"
 
 
-def requirements(without: tuple[str, ...] = ()) -> list[str]:
-    """attnlab's dependencies. In a checkout pyproject.toml decides, as it may have changed."""
-    checkout = ENGINE.with_name("pyproject.toml")
-    project = tomli.loads(checkout.read_text("utf-8")).get("project") if checkout.exists() else None
-    if project and project["name"] == "attnlab":
-        listed = project["dependencies"]
-    else:
-        listed = [each for each in distribution("attnlab").requires or [] if "extra ==" not in each]
-    return [each for each in listed if not each.startswith(without)]
-
-
-def make_wheel(files: Files, label: str) -> Wheel:
-    """A wheel that holds `files`, with attnlab's name, dependencies and commands."""
+def make_wheel(files: Files, label: str, required: Sequence[str]) -> Wheel:
+    """A wheel that holds `files`, with attnlab's name and commands."""
     ours = distribution("attnlab")
     # pip replaces an installed package only if the version differs, so it follows the content.
-    content = hashlib.sha256(_record(files).encode()).hexdigest()[:8]
+    content = hashlib.sha256(f"{_record(files)}{required}".encode()).hexdigest()[:8]
     version = f"{ours.version}+{label}{content}"
     fields = [
         f"{name}: {value}" for name in _KEPT_FIELDS for value in ours.metadata.get_all(name, [])
     ]
     fields += ["Author: the attnlab authors", "License: MIT"]
-    fields += [f"Requires-Dist: {each}" for each in requirements(without=EDITOR)]
+    fields += [f"Requires-Dist: {each}" for each in required]
     described = {
         "METADATA": "\n".join(["Metadata-Version: 2.1", f"Version: {version}", *fields, ""]),
         "WHEEL": _WHEEL,

@@ -1,13 +1,14 @@
 """The student's other files that a notebook needs: earlier labs, helper modules and data."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from grader.base.verdicts import InputError
+from grader.course.editions import STUB_BODY
 from grader.course.model import Course, LabInfo
 from grader.read.cells import Cell, Document, read_bytes, read_document, within_limits
 from grader.read.outline import Outline
@@ -38,25 +39,48 @@ def files_in(folder: Path, but: str = "") -> Files:
 
 
 def find_notebook(files: Files, lab: LabInfo, course: Course) -> Document:
-    """The newest under the lab's name, as in `01_block (1).ipynb`, or the only one of this lab."""
-    own_name = re.compile(rf"{re.escape(Path(lab.notebook).stem)}( ?\(\d+\))?\.ipynb")
-    if named := list(filter(own_name.fullmatch, files)):
+    """The newest under the lab's name, or else the only one of this lab.
+
+    That name may be `01_block (1).ipynb`, or in Google Drive `Copy of 01_block`. An untouched
+    notebook gives way to one that is begun, if the lab's name is part of that one's.
+    """
+    stem = Path(lab.notebook).stem
+    own_name = re.compile(rf"(Copy of )*{re.escape(stem)}( ?\(\d+\))*(\.ipynb)?( \(\d+\))?")
+    notebooks = [name for name in files if ".ipynb" in name.lower() or "." not in name]
+    if named := list(filter(own_name.fullmatch, notebooks)):
         try:
-            return read_document(files[named[-1]](), named[-1])
+            newest = read_document(files[named[-1]](), named[-1])
         except InputError as error:
             raise InputError(f"{named[-1]}: {error}") from error
-    found = []
-    for name in (name for name in files if ".ipynb" in name.lower()):
-        with suppress(InputError):
-            document = read_document(files[name](), name)
-            if recognise(Outline(document.cells), course) is lab:
-                found.append(document)
+        copies = [name for name in notebooks if stem in name and name not in named] + named[:-1]
+        if not copies or _is_begun(newest, lab):
+            return newest
+        return next((it for it in _readable(files, copies[::-1]) if _is_begun(it, lab)), newest)
+    found = [
+        it for it in _readable(files, notebooks) if recognise(Outline(it.cells), course) is lab
+    ]
+    if len(found) > 1:
+        found = [it for it in found if _is_begun(it, lab)] or found
     if len(found) > 1:
         names = ", ".join(sorted(document.name for document in found))
         raise InputError(f"Several notebooks hold it ({names}). Name yours {lab.notebook}.")
     if not found:
         raise NotInFolder(f"{lab.notebook} is not in this folder.")
     return found[0]
+
+
+def _readable(files: Files, names: Iterable[str]) -> Iterator[Document]:
+    for name in names:
+        with suppress(InputError):
+            yield read_document(files[name](), name)
+
+
+def _is_begun(document: Document, lab: LabInfo) -> bool:
+    """Whether a task is more than its stub. One that the course gives has no check below it."""
+    outline, code = Outline(document.cells), _code_of(document)
+    checked = [name for name in lab.tasks if f"check({name})" in code] or lab.tasks
+    texts = (each.text for name in checked for each in outline.definitions(name))
+    return not all(text.endswith(f'"""\n{STUB_BODY}') for text in texts)
 
 
 def mentioned(documents: Iterable[Document], files: Files) -> dict[str, bytes]:

@@ -7,21 +7,23 @@ line of the question, the first line of the answer's cell, and a closing line in
 import re
 from collections.abc import Iterable, Iterator
 
-from grader.course.markers import MARKER, UNTOUCHED
+from grader.course.markers import MARKER, RESUMES, UNTOUCHED
 from grader.read.cells import Cell
 
 # What a .py export puts around a Markdown cell's text.
 _EXPORT_MARKS = re.compile(r'^# ?(?:%%.*|In\[.*)$|^# ?|^"""|"""$', re.MULTILINE)
+_LESSONS_CODE = re.compile(r"^(?:@demo|def |check\(|quiz\()", re.MULTILINE)
 
 
 def written_answers(cells: Iterable[Cell]) -> dict[str, str]:
     """The text of each answered question, by its id. Pass the `cells` of any `Document`.
 
     An answer is all that stands between its question and its closing line, in cells of any type
-    and number, without the placeholder. If the closing line was deleted, it ends at the next code
-    cell or heading. A question with no such text is left out. The ids are the notebook's, so look
-    up those of the lab's `questions` and ignore any other. The text is the student's: show it as
-    text, never as markup.
+    and number, without the placeholder. What was written below the closing line counts too, up to
+    where the lesson goes on. If that line was deleted, the answer ends at the next code cell or
+    heading. A question with no such text is left out. The ids are the notebook's, so look up those
+    of the lab's `questions` and ignore any other. The text is the student's: show it as text,
+    never as markup.
     """
     found: dict[str, dict[str, None]] = {}  # a pasted copy of an answer counts once
     for id, parts in _answers(cells):
@@ -35,6 +37,7 @@ def _answers(cells: Iterable[Cell]) -> Iterator[tuple[str, list[str]]]:
     """Each stretch of the notebook that belongs to a question."""
     id, parts = "", list[str]()
     sure: int | None = None  # how many of the parts are the answer's if no closing line follows
+    closed = ""  # the question whose closing line came last, until the lesson goes on
     for cell in cells:
         is_script = cell.number is None
         text = _EXPORT_MARKS.sub("", cell.source) if is_script else cell.source
@@ -44,7 +47,11 @@ def _answers(cells: Iterable[Cell]) -> Iterator[tuple[str, list[str]]]:
         if sure is None and is_lesson:
             sure = len(parts)
         start = 0
-        for marker in markers:
+        if closed:
+            below, goes_on = _below_closing_line(text, markers)
+            yield closed, [below]
+            closed = "" if goes_on else closed
+        for at, marker in enumerate(markers, 1):
             kind = str(marker.lastgroup)
             before, start = text[start : marker.start()], marker.end()
             if marker[kind] != id or kind == "asked":
@@ -56,10 +63,21 @@ def _answers(cells: Iterable[Cell]) -> Iterator[tuple[str, list[str]]]:
             parts.append(before)
             sure = None
             if kind == "closing":
-                is_last = marker is markers[-1] and not is_script
-                yield id, [*parts, text[start:] if is_last else ""]
-                id, parts = "", []
+                below, goes_on = _below_closing_line(text, markers[at:], start)
+                yield id, [*parts, below]
+                closed, id, parts = "" if goes_on else id, "", []
         if id:
             parts.append(text[start:])
     if id:
         yield id, parts[:sure]
+
+
+def _below_closing_line(
+    text: str, markers: list[re.Match[str]], start: int = 0
+) -> tuple[str, bool]:
+    """The student's text from `start` on, and whether something else follows it in this cell."""
+    signs = [RESUMES.search(text, start), _LESSONS_CODE.search(text, start), *markers[:1]]
+    ends = [sign.start() for sign in signs if sign]
+    if markers and min(ends) == markers[0].start():  # the text above a marker is that question's
+        return "", True
+    return text[start : min(ends, default=None)], bool(ends)

@@ -87,6 +87,7 @@ def match(old: list[Entry], new: list[Entry], known: Collection[str]) -> None:
 def _likely_ids(entry: Entry) -> list[str]:
     """The ids that the lesson would give to a cell with this content."""
     ids = ["setup"] if _SETUP.search(entry.text) else []
+    ids += ["colab"] if "_set_up_colab" in entry.names.sets else []
     ids += (f"{kind}-{name}" for kind in ("def", "demo") for name in sorted(entry.names.sets))
     ids += ("quiz" if id == "q1" else f"quiz-{id}" for id in _ANSWERED.findall(entry.text))
     for marker in MARKER.finditer(entry.text):

@@ -33,7 +33,10 @@ REVISIONS = {
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
 _TOKENIZER, _VOCABULARY = "tokenizer.json", "vocab.txt"
 _NEEDED = f"{_CONFIG}, {_WEIGHTS} and {_TOKENIZER} (or {_VOCABULARY})"
-_LIBRARIES = ("huggingface_hub", "ml_dtypes", "safetensors", "tokenizers")
+_LIBRARIES = {  # by the file that is wanted
+    _TOKENIZER: ("huggingface_hub", "tokenizers"),
+    _WEIGHTS: ("huggingface_hub", "ml_dtypes", "safetensors", "tokenizers"),
+}
 
 # For each kind of model: the prefix of its tensor names, and the settings that the labs build in.
 _KINDS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -97,7 +100,7 @@ def load_tokenizer(source: str | Path) -> Any:
 def _folder_of(source: str | Path, wanted: str) -> Path:
     if IN_BROWSER:
         raise NotInBrowser("It needs a real model's files, and libraries to read them.")
-    if missing := [name for name in _LIBRARIES if not find_spec(name)]:
+    if missing := [name for name in _LIBRARIES[wanted] if not find_spec(name)]:
         raise InputError(f"Run `%pip install {' '.join(missing)}` in a cell, then try again.")
     folder = Path(source).expanduser()
     return folder if folder.is_dir() else _download(str(source), wanted)

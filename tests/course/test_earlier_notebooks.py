@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from grader.course.editions import STUB_BODY, contracts_in, text_of
+from grader.publish.colab import with_colab_cell
 from grader.publish.files import licence
 from grader.publish.notebooks import is_of_another_version, past_marks
 from grader.updating.merging import merged
@@ -25,7 +26,8 @@ def test_only_the_students_own_text_is_left_of_it(version, course, make_notebook
     (path := tmp_path / lab.notebook).write_text(json.dumps(old))
     assert is_of_another_version(path, course, lab)
 
-    lesson = make_notebook("02", worked=False)
+    stub = json.dumps(make_notebook("02", worked=False)).encode()
+    lesson = json.loads(with_colab_cell(stub, lab, "any", []))  # as a hand-out has it
     new = merged(old, lesson, lab.notebook, past_marks(course))
     expected = [
         text_of(cell).replace(

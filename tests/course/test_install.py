@@ -64,12 +64,6 @@ def test_a_course_of_ones_own_needs_no_clone(tools, tmp_path, home):
 
 
 def test_a_handout_made_there_replaces_all_that_was_installed(tools, tmp_path, home):
-    def requirements():
-        script = "from importlib.metadata import requires; print(*requires('attnlab'), sep='\\n')"
-        listed = run(tools / "python", "-c", script, cwd=tmp_path).splitlines()
-        return [each for each in listed if "extra ==" not in each]
-
-    ours = requirements()
     run(tools / "attnlab", "gradescope", "bundle.zip", "--lab", "01", cwd=tmp_path)
     for lab in ("01", "02"):
         run(tools / "attnlab", "release", lab, "--lab", lab, cwd=tmp_path)
@@ -77,7 +71,9 @@ def test_a_handout_made_there_replaces_all_that_was_installed(tools, tmp_path, h
         run(tools / "pip", "install", "--no-deps", "-r", f"{lab}/requirements.txt", cwd=tmp_path)
         assert f"added  {lab}_" in run(tools / "attnlab", "start", "--no-open", cwd=tmp_path)
     assert sorted(path.name[:2] for path in (home / "my-labs").glob("*.ipynb")) == ["01", "02"]
-    assert requirements() == [each for each in ours if not each.startswith("jupyterlab")]
+    script = "from importlib.metadata import requires; print(requires('attnlab'))"
+    required = run(tools / "python", "-c", script, cwd=tmp_path)
+    assert "numpy>=" in required and "huggingface" not in required
     script = "import solutions.block"
     assert "No module named" in run(tools / "python", "-c", script, cwd=tmp_path, code=1)
 

@@ -118,6 +118,7 @@ def test_a_missing_library_is_named(folder, monkeypatch):
     monkeypatch.setattr(checkpoints, "find_spec", lambda name: name != "ml_dtypes")
     with pytest.raises(InputError, match="pip install ml_dtypes`"):
         load_checkpoint(folder, "gpt2")
+    assert checkpoints.load_tokenizer(folder)  # lab 08's hand-out has no library for weights
 
 
 class FakeHub(BaseHTTPRequestHandler):

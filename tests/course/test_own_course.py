@@ -16,7 +16,9 @@ from grader.course.building import notebook_text
 from grader.course.installed import load_course, use_course
 from grader.course.lessons import revised
 from grader.prove.leaks import given_away
+from grader.prove.proofs import libraries_are_declared
 from grader.publish.handout import answers_shown
+from grader.publish.requirements import required_by_handout
 from tests.guide import FILES, write_files
 
 pytestmark = pytest.mark.slow
@@ -249,3 +251,42 @@ def test_release_says_which_answers_the_given_code_outlines(course, lab, solved,
     shown = answers_shown(course, [course.labs[lab]], course.labs.get(solved))
     told = f"the outline of some answers to {outlined} (in lab 04's given code)"
     assert shown[bool(solved) :] == [told] * bool(outlined)
+
+
+def using(line):
+    """The guide's course, in which a figure of lab 01a runs this line."""
+    return edited(FIGURES, "    keys = ", f"    {line}\n    keys = ")
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        (using("from einops import rearrange"), FIGURES),
+        (
+            edited(NEW_LESSON, "    from grader", "    import einops.layers\n    from grader"),
+            NEW_LESSON,
+        ),
+    ],
+)
+def test_a_library_that_a_lab_does_not_declare_is_caught(load, folder, files, place):
+    [fault] = libraries_are_declared(load(files=files), "01a", 0)
+    assert fault.startswith(f"{folder / place} imports einops") and 'requires=["einops"]' in fault
+    release = ["release", str(folder / "week"), "--lab", "01a", "--course", str(folder)]
+    result = CliRunner().invoke(main, release)
+    assert result.exit_code == 2 and fault in result.output and not (folder / "week").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "declared", "added"),
+    [
+        ("import einops", ["einops>=0.8"], {"einops>=0.8"}),
+        ("from PIL import Image", ["Pillow"], {"Pillow"}),
+        ("from grader.kit.plotting import plt", [], {"matplotlib>=3.7"}),
+        ("try: import torch\n    except ImportError: pass", [], set()),
+    ],
+)
+def test_a_handout_requires_what_its_own_labs_use(load, line, declared, added):
+    lab = edited("lab01a/lab.py", 'position biases"', f'position biases", requires={declared}')
+    course = load(files=using(line) | lab)
+    first, second = (required_by_handout(course, [course.labs[id]]) for id in ("01", "01a"))
+    assert set(second) - set(first) == added

@@ -18,6 +18,7 @@ import pytest
 from click.testing import CliRunner
 
 from grader.cli import main
+from grader.course.imports import imported_by
 from grader.course.key import arguments
 from grader.course.keygen import PRACTICE_SEED
 from grader.course.stored import StoredCourse
@@ -113,7 +114,8 @@ def test_a_handout_is_its_notebooks_and_the_means_to_check_them(first, site, mak
         "requirements.txt",
     ]
     notebook = json.loads(notebooks_of(first)["01_block.ipynb"])
-    assert notebook["cells"] == make_notebook(worked=False)["cells"]
+    assert notebook["cells"][0]["id"] == "colab"
+    assert notebook["cells"][1:] == make_notebook(worked=False)["cells"]
     assert [path.name for path in site.iterdir() if path.suffix != ".dist-info"] == ["grader"]
     assert not list(site.rglob("*.pyc"))
 
@@ -269,6 +271,7 @@ def test_earlier_solutions_come_only_on_request(course, tmp_path, is_asked):
 def run_in(environment, command, *arguments, cwd):
     """As a student would, with nothing of this checkout in reach."""
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    variables["XDG_CONFIG_HOME"] = str(environment / "config")
     return subprocess.run(
         [environment / "bin" / command, *arguments],
         cwd=cwd,
@@ -284,14 +287,76 @@ def whole(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def clean(whole):
-    """A new environment with the whole course's hand-out installed as its README says."""
-    before = sorted(whole.rglob("*"))
-    venv.create(environment := whole.with_name("venv"), with_pip=True, symlinks=True)
-    result = run_in(environment, "pip", "install", "-r", "requirements.txt", cwd=whole)
+def lean(first):
+    """A new environment with lab 01's hand-out installed as its README says."""
+    before = sorted(first.rglob("*"))
+    venv.create(environment := first.with_name("venv"), with_pip=True, symlinks=True)
+    result = run_in(environment, "pip", "install", "-r", "requirements.txt", cwd=first)
     assert result.returncode == 0, result.stderr
-    assert sorted(whole.rglob("*")) == before
+    assert sorted(first.rglob("*")) == before
     return environment
+
+
+@pytest.fixture(scope="module")
+def clean(lean, whole):
+    """The same environment, once it has taken in the whole course. Tests of `lean` come first."""
+    result = run_in(lean, "attnlab", "update", whole, "--folder", "labs", cwd=whole.parent)
+    assert result.returncode == 0, result.stderr
+    return lean
+
+
+FOR_LATER_LABS = {"huggingface_hub", "ml_dtypes", "safetensors", "threadpoolctl", "tokenizers"}
+
+
+def importable_in(environment):
+    return {path.stem for path in environment.glob("lib/*/site-packages/*")}
+
+
+@pytest.mark.slow
+def test_lab_01_works_with_only_what_it_requires(lean, first, make_notebook, tmp_path):
+    def attnlab(*arguments):
+        result = run_in(lean, "attnlab", *arguments, cwd=tmp_path)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    assert not importable_in(lean) & {*FOR_LATER_LABS, "filelock", "jupytext", "matplotlib"}
+    assert "progress" in attnlab("--help") and "verify" not in attnlab("--help")
+    assert "added  01_block.ipynb" in attnlab("start", ".", "--no-open")
+    notebook = json.loads((path := tmp_path / "01_block.ipynb").read_bytes())
+    notebook["cells"][1:] = make_notebook()["cells"]
+    path.write_text(json.dumps(notebook))
+    assert "kept" in attnlab("update", first)
+    assert "18 / 18" in attnlab("check", path) and "18 / 18" in attnlab("progress")
+    assert "14 passed" in run_in(lean, "pytest", path, cwd=tmp_path).stdout
+    ran = run_in(lean, "jupyter-execute", "--inplace", path, cwd=tmp_path)
+    assert ran.returncode == 0, ran.stderr
+    assert "18 / 18" in (text := path.read_text(encoding="utf-8")) and "This demo" not in text
+
+
+@pytest.mark.slow
+def test_a_plot_costs_nothing_where_matplotlib_is_lacking(lean, make_notebook, tmp_path):
+    notebook = make_notebook()
+    plots = ["%matplotlib inline", "import matplotlib.pyplot as plt\nplt.plot([1, 2])"]
+    notebook["cells"][:0] = [{"cell_type": "code", "source": cell} for cell in plots]
+    (tmp_path / "a.ipynb").write_text(json.dumps(notebook))
+    assert "18 / 18" in run_in(lean, "attnlab", "check", "a.ipynb", cwd=tmp_path).stdout
+
+
+@pytest.mark.slow
+def test_update_brings_what_later_labs_require(clean):
+    assert importable_in(clean) >= FOR_LATER_LABS
+
+
+@pytest.mark.slow
+def test_each_lab_requires_the_libraries_that_its_demos_use(course):
+    found = {id: FOR_LATER_LABS & imported_by(course, it).keys() for id, it in course.labs.items()}
+    models = FOR_LATER_LABS - {"threadpoolctl"}
+    assert {id: names for id, names in found.items() if names} == {
+        "05": {"threadpoolctl"},
+        "06": models,
+        "07": models,
+        "08": {"huggingface_hub", "threadpoolctl", "tokenizers"},
+    }
 
 
 @pytest.mark.slow
@@ -303,16 +368,6 @@ def test_a_clean_install_has_jupyter_and_no_answer(course, whole, clean):
     assert given_away(course, package) | given_away(course, whole) == set()
     for compiled in package.rglob("*.pyc"):  # each was made by pip, from a file just searched
         assert (compiled.parent.parent / f"{compiled.name.split('.')[0]}.py").exists()
-
-
-@pytest.mark.slow
-def test_a_clean_install_checks_in_all_three_ways(clean, make_notebook, tmp_path):
-    (tmp_path / "a.ipynb").write_text(json.dumps(make_notebook()))
-    assert "18 / 18" in run_in(clean, "attnlab", "check", "a.ipynb", cwd=tmp_path).stdout
-    assert "14 passed" in run_in(clean, "pytest", "a.ipynb", cwd=tmp_path).stdout
-    ran = run_in(clean, "jupyter-execute", "--inplace", "a.ipynb", cwd=tmp_path)
-    assert ran.returncode == 0, ran.stderr
-    assert "18 / 18" in (tmp_path / "a.ipynb").read_text(encoding="utf-8")
 
 
 DIAGNOSE = """

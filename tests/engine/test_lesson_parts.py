@@ -120,6 +120,9 @@ WAYS_TO_ANSWER = {
     "as code": lambda q, a, end: [md(q), code(f"{a}\n{ANSWER}"), md(end)],
     "under the question": lambda q, a, end: [md(f"{q}\n{ANSWER}"), md(a), md(end)],
     "in the closing cell": lambda q, a, end: [md(q), md(a), md(f"{FIRST}\n{end}\n{SECOND}")],
+    "below the closing line": lambda q, a, end: [md(q), md(a), md(end), md(ANSWER)],
+    "below it as code": lambda q, a, end: [md(q), md(a), md(end), code(""), code(ANSWER)],
+    "going on below it": lambda q, a, end: [md(q), md(FIRST), md(end), md(SECOND)],
     "merged": lambda q, a, end: [md("\n\n".join([q, a, ANSWER, end]))],
     "only its own cell": lambda q, a, end: [md(f"{a}\n{FIRST}"), md(SECOND), code("check()")],
     "pasted twice": lambda q, a, end: [md(q), *[md(f"{a}\n{ANSWER}"), md(end)] * 2],
@@ -153,6 +156,25 @@ def test_a_written_answer_survives_jupytext(form, make_notebook):
     text = jupytext.writes(nbformat.from_dict(answered(make_notebook(), "in place")), form)
     assert answers_in(json.dumps(jupytext.reads(text, form))) == {"why_shift": ANSWER}
     assert form == "md" or answers_in(text, "a.py") == {"why_shift": ANSWER}
+
+
+@pytest.mark.parametrize("form", ["ipynb", "py:percent"])
+@pytest.mark.parametrize(
+    "following",
+    ["Prose.", "## A heading", "### Your answer's use", "```python\nx = 1\n```"],
+)
+def test_below_the_closing_line_only_the_students_text_counts(following, form, changed):
+    line = "%question why_shift\n```"
+    with changed("lab01/lesson.md", line, f"{line}\n\n{following}") as course:
+        notebook = nbformat.reads(notebook_text(course, course.labs["01"], worked=False), 4)
+
+    def found():
+        return answers_in(jupytext.writes(notebook, form), f"a.{form.partition(':')[0]}")
+
+    assert found() == {}
+    below = notebook.cells[[it.id for it in notebook.cells].index("answered-why_shift") + 1]
+    below.source = f"{ANSWER}\n\n{below.source}"
+    assert found() == {"why_shift": ANSWER}
 
 
 def test_cell_ids_outlast_rewording_and_insertion(changed, make_notebook):

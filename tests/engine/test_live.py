@@ -287,6 +287,7 @@ def test_progress_is_the_same_in_the_kernel_as_in_the_sandbox(
         (["check(gelu)"], "If a cell above defines it"),
         (["use_earlier_labs('02')", "gelu(1)"], "Finish `gelu` in 01_parts.ipynb"),
         (["a_slip_of_the_pen"], None),
+        (["check", "raise ModuleNotFoundError(name='matplotlib')"], "%pip install matplotlib"),
     ],
 )
 def test_a_name_error_gets_advice_if_it_is_about_the_lesson(cells, advice, run):
