@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
+from grader.arrays import copied
 from grader.base.wire import unpack
 from grader.course.key import KeyCase, LazyList, graded_part
 from grader.course.reference import Reference
 from grader.run.calls import call, quietly
 from grader.run.outcome import Outcome
-from grader.trace.summary import copied
 
 Code = Mapping[str, str]  # the text of each function that differs from the reference, by name
 

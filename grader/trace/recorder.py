@@ -7,9 +7,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from types import CodeType, FunctionType
 from typing import Any
 
+from grader.arrays import copied
 from grader.base.bytecode import global_names
 from grader.trace.points import CLOSE, OPEN, START, TICK
-from grader.trace.summary import MAX_NUMBERS, copied, parts_of, summary
+from grader.trace.summary import MAX_NUMBERS, parts_of, summary
 
 FIRST_TURNS = 8  # the values of a point that are compared one by one
 _MAX_TURNS = 300  # the values of a point that are kept

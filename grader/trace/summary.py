@@ -1,6 +1,5 @@
 """A few numbers that stand for a value, so that many values can be compared cheaply."""
 
-import copy
 import math
 import re
 import zlib
@@ -117,17 +116,3 @@ def parts_of(value: Any) -> Iterator[Any]:
     if isinstance(value, dict | list | tuple):
         for part in value.values() if isinstance(value, dict) else value:
             yield from parts_of(part)
-
-
-def copied(value: Any) -> Any:
-    """A deep copy of arrays in any nesting, in a fraction of the time of `copy.deepcopy`."""
-    kind = type(value)
-    if kind is np.ndarray:
-        return value.copy()
-    if kind is dict:
-        return {key: copied(part) for key, part in value.items()}
-    if kind is list or kind is tuple:
-        return kind(map(copied, value))
-    if kind is set or kind is np.random.Generator:
-        return copy.deepcopy(value)
-    return value

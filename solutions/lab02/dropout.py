@@ -42,7 +42,7 @@ def checks(rng: Rng) -> Checks:
             off(high, None, note="evaluation: rng is None"),
             off(0.0, rng, note="training, but p is 0"),
             Case(np.resize(x, (2, 4, 8)), 0.4, rng, measure=dropping.anything_dropped),
-            on([2000], high),
+            on([10_000], high),  # here a rate that is off by a factor shows most
         ],
         "rate and scale": [
             on([3000], low),

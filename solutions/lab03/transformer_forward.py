@@ -4,6 +4,7 @@ from grader.arrays import Params, Rng
 from grader.authoring import Case, Checks, Mistake, Rewrite, Task
 from solutions import transformer
 from solutions.lab03._inputs import sentences
+from solutions.probes.disguise import switches_of_the_model
 from solutions.shared import samples
 from solutions.shared.dropout_cases import sites_case, switch_case
 from solutions.shared.layer_inputs import FAINT, FAINT_NOTE, made_faint, repeated_case
@@ -37,7 +38,7 @@ def checks(rng: Rng) -> Checks:
         "another pad_id": [case("0w_w ww0_", "w_0w 0ww_", model(6, 1), 3, pad_id)],
         "dropout": [
             sites_case(rng, "transformer_forward", "relu", depth=2),
-            switch_case(rng, *padded, small, 2, 0),
+            switch_case(rng, *padded, small, 2, 0, call=switches_of_the_model),
         ],
     }
 

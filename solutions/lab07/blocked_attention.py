@@ -5,7 +5,7 @@ import numpy as np
 from grader.arrays import Array, Rng
 from grader.authoring import Case, Checks, Mistake, Rewrite, Task
 from solutions import modern
-from solutions.probes.memory import with_larger_blocks, with_more_keys
+from solutions.probes.memory import with_extreme_blocks, with_larger_blocks, with_more_keys
 from solutions.shared.language_model_inputs import LARGE, kv_cache
 
 
@@ -45,7 +45,14 @@ def checks(rng: Rng) -> Checks:
             Case(*args(2, 2, 3, 3, 2), 5, True),
             large([-1, -1, -1, 1, 1], True),
         ],
-        "memory": [watched(64, False), watched(256, True), resized(False), resized(True)],
+        "memory": [
+            *(watched(64, False), watched(256, True), resized(False), resized(True)),
+            Case(
+                *args(1, 1, 1, 2, 1),
+                call=with_extreme_blocks,
+                note="K and V are repeated, for blocks of 1, 2, 4,096 and 8,192 keys",
+            ),
+        ],
     }
 
 
@@ -204,6 +211,13 @@ MISTAKES = [
         "The values are right, but larger blocks take no more memory, so `block_size` does not "
         "set how many keys are scored together. Cut K and V into blocks of that many keys.",
         {"    for start": "    block_size = 64\n    for start"},
+    ),
+    Mistake(
+        "block-size-limited",
+        "The values are right, but a very small or a very large `block_size` is replaced by "
+        "another. Any size from 1 up must set how many keys are scored together.",
+        {"    for start": "    block_size = min(block_size, 512)\n    for start"},
+        {"    for start": "    block_size = max(block_size, 16)\n    for start"},
     ),
     Mistake(
         "stops-at-query-count",

@@ -12,7 +12,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from grader import arrays
+
 RISK = 1e-9
+_ROUGHLY = 0.01  # far above what float32 makes of two equivalent sets of weights
+
+# A function that changes its arguments must not upset its own next call. Its `rng` moves on.
+copied = partial(arrays.copied, with_generators=False)
 
 # For each measure that is wrong: the answer's value, and the expected one.
 Wrong: TypeAlias = Mapping[str, tuple[Any, Any]]
@@ -23,6 +29,7 @@ _P_ALONE = "p changes nothing without an rng"
 _P_ZERO = "an rng changes nothing when p is 0"
 _P_DEFAULT = "an rng changes nothing when p is left out"
 _NOTHING_TO_DROP = "training gives what evaluation gives"
+_SCORES_SPARED = "queries and keys get no dropout"
 
 _FAULTS = {
     _P_ALONE: (
@@ -46,6 +53,10 @@ _FAULTS = {
         "extra-dropout",
         "Training changes the result even when every sublayer outputs 0. So there is a dropout "
         "somewhere that the contract does not list.",
+    ),
+    _SCORES_SPARED: (
+        "extra-dropout",
+        "Dropout acts on the queries or the keys of an attention. The contract has none there.",
     ),
 }
 
@@ -95,8 +106,13 @@ def source_of_randomness(draws: list[list[float]], *args: Any) -> dict[str, bool
     return {_SAME_SEED: _same(first, twin), _SECOND_CALL: not _same(first, second)}
 
 
-def dropout_switches(function: Callable[..., Any], *args: Any) -> dict[str, bool]:
-    """Whether dropout needs both p and rng, and draws from that rng alone."""
+def dropout_switches(
+    function: Callable[..., Any], *args: Any, disguised: list[Any] | None = None
+) -> dict[str, bool]:
+    """Whether dropout needs both p and rng, and draws from that rng alone.
+
+    `disguised` holds arguments that must give the same result as those before p; see `disguise`.
+    """
     *fixed, p, rng = args
     halves = {
         _P_ALONE: _numbers(function, *fixed, p),
@@ -111,10 +127,17 @@ def dropout_switches(function: Callable[..., Any], *args: Any) -> dict[str, bool
     if not all(_same(each, halves[_P_ALONE]) for each in halves.values()):
         plain = _numbers(function, *fixed)  # to tell which of them is wrong
         found |= {name: _same(each, plain) for name, each in halves.items()}
-    first, twin = _twins(rng)
-    # The last call is not on copies, so that a change to the arguments shows.
-    drawn = _numbers(function, *fixed, p, first), _flat(function(*fixed, p, twin))
-    return found | {_SAME_SEED: _same(*drawn)}
+    first, again, twin = _twins(rng, 3)
+    drawn = _numbers(function, *(disguised or fixed), p, first)
+    is_spared = True
+    # This call is not on copies, so that a change to the arguments shows.
+    last = _flat(function(*fixed, p, twin))
+    if disguised and not _same(drawn, last):
+        is_equivalent = _same(_numbers(function, *disguised, p), halves[_P_ALONE], _ROUGHLY)
+        is_spared = _same(drawn, last, _ROUGHLY) or not is_equivalent
+        drawn = _numbers(function, *fixed, p, again)
+    found[_SAME_SEED] = _same(drawn, last)
+    return found | ({_SCORES_SPARED: is_spared or not found[_SAME_SEED]} if disguised else {})
 
 
 def findings(found: dict[str, bool], *args: Any) -> dict[str, bool]:
@@ -126,25 +149,14 @@ def evaluated_and_trained(function: Callable[..., Any], *args: Any) -> dict[str,
     return {_NOTHING_TO_DROP: _same(_numbers(function, *args[:-2]), _numbers(function, *args))}
 
 
-def _twins(rng: Any) -> list[Any]:
+def _twins(rng: Any, count: int = 2) -> list[Any]:
     seed = rng.integers(2**63)
-    return [np.random.default_rng(seed) for _ in range(2)]
+    return [np.random.default_rng(seed) for _ in range(count)]
 
 
 def _numbers(function: Callable[..., Any], *args: Any) -> list[Any]:
     """All the numbers of a result. Other cases judge its layout."""
     return _flat(function(*map(copied, args)))
-
-
-def copied(argument: Any) -> Any:
-    """A function that changes its arguments must not upset its own next call."""
-    if isinstance(argument, np.ndarray):
-        return argument.copy()
-    if isinstance(argument, dict):
-        return {key: copied(part) for key, part in argument.items()}
-    if isinstance(argument, list | tuple):
-        return type(argument)(map(copied, argument))
-    return argument
 
 
 def _flat(value: Any) -> list[Any]:
@@ -155,7 +167,7 @@ def _flat(value: Any) -> list[Any]:
     return list(np.ravel(value).tolist())
 
 
-def _same(first: list[float], second: list[float]) -> bool:
+def _same(first: list[float], second: list[float], tolerance: float = 1e-4) -> bool:
     if len(first) != len(second):
         return False
-    return first == second or np.allclose(first, second, 1e-4, 1e-4, equal_nan=True)
+    return first == second or np.allclose(first, second, tolerance, tolerance, equal_nan=True)

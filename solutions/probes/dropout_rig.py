@@ -21,6 +21,7 @@ from grader.arrays import Array, Params, Rng
 from .chance import copied
 
 ITEMS, POSITIONS, WIDTH = 40, 2, 8  # enough, as tests/course/test_lab03_chance.py shows
+LATER_ITEMS = 32  # for the rates at which shared masks are not sought
 UNIT = 1e-3  # what a site outputs: too small to move a variance, yet far above float32's noise
 # A band that passes through a second dropout is first raised by this many units. A 0 then means
 # that the second one dropped it.
@@ -180,8 +181,8 @@ def in_training(
     """For each rate, the main output of each call. The first rate's items go in two calls."""
     outputs = []
     for at, rig in enumerate(rigs_for(task, depth, rates)):
-        calls = 1 if at else 2
-        args = rig.arguments(ITEMS // calls, activation, positions[at] if positions else None)
+        calls, items = (1, LATER_ITEMS) if at else (2, ITEMS // 2)
+        args = rig.arguments(items, activation, positions[at] if positions else None)
         given = [*(copied(args) for _ in range(calls - 1)), args]
         outputs.append([_main_output(function(*each, rates[at], rng)) for each in given])
     return outputs

@@ -1,12 +1,12 @@
 """Tables with a row for each position of a very long sentence. Only a summary is sent back."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .chance import Wrong
+from .lines_run import lines_run
 
 _LONG_FOR_A_DOUBLE_LOOP = 70
 
@@ -34,7 +34,7 @@ def end_of_square(function: Callable[..., Any], T: int) -> dict[str, Any]:
     An answer that visits each entry in Python gets a shorter T, since the long one would take it
     as long as the rest of the lab. A table of fixed size takes the same steps for any T.
     """
-    if _steps(function, 16) > 4 * _steps(function, 4):  # they grow faster than T
+    if len(lines_run(function, 16)) > 4 * len(lines_run(function, 4)):  # faster than T
         T = _LONG_FOR_A_DOUBLE_LOOP
     rows, last = _rows_and_last(function(T))
     return {"it has T rows": rows == T, "its last row is T ones": last.tolist() == [1] * T}
@@ -48,20 +48,3 @@ def summary(found: dict[str, Any], *args: Any) -> dict[str, Any]:
 def _rows_and_last(table: Any) -> tuple[int, Any]:
     table = np.atleast_2d(table)
     return table.shape[-2], table[..., -1:, :].ravel().astype(float)
-
-
-def _steps(function: Callable[..., Any], T: int) -> int:
-    """How many lines of Python a call runs."""
-    steps, previous = 0, sys.gettrace()
-
-    def count(*event: Any) -> Any:
-        nonlocal steps
-        steps += 1
-        return count
-
-    sys.settrace(count)
-    try:
-        function(T)
-    finally:
-        sys.settrace(previous)
-    return steps

@@ -8,6 +8,8 @@ import numpy as np
 
 from grader.arrays import Array
 
+from .lines_run import lines_run
+
 MAX_GROWTH_BYTES = 200_000
 MIN_GROWTH_BYTES = 2_000  # one query's scores for 768 more keys take 3 kB even in float32
 
@@ -67,6 +69,25 @@ def with_larger_blocks(
     output, follows = run(384)
     follows = follows or run(1024)[1] or run(1024)[1]  # as above, only a repeat can fail it
     return {"O": output, "memory follows block_size": follows}
+
+
+def with_extreme_blocks(
+    function: Callable[..., Any], Q: Array, K: Array, V: Array
+) -> dict[str, bool]:
+    """Whether the smallest and very large block sizes are obeyed, with and without `causal`.
+
+    Peaks cannot tell, so this compares one block size with its double. Half as many blocks take
+    another path through the code, however the loop over them is written.
+    """
+
+    def is_obeyed(keys: int, size: int, causal: bool) -> bool:
+        args = Q, *(np.tile(M, (keys // M.shape[2], 1)) for M in (K, V))
+        paths = [lines_run(function, *args, each, causal) for each in (size, 2 * size)]
+        return paths[0] != paths[1]
+
+    # The small blocks come first: an answer that always has them would be slow on many keys.
+    trials = [(keys, size, it) for keys, size in ((2, 1), (8192, 4096)) for it in (False, True)]
+    return {"the blocks have block_size keys": all(is_obeyed(*each) for each in trials)}
 
 
 def _depends_on_blocks(function: Callable[..., Any], Q: Array, K: Array, V: Array) -> bool:

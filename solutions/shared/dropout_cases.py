@@ -1,5 +1,6 @@
 """Cases that show where an answer applies dropout, and how it draws. For labs 02 and 03."""
 
+from collections.abc import Callable
 from typing import Any
 
 from grader.arrays import Rng
@@ -51,6 +52,6 @@ def fresh_draws_case(rng: Rng, *args: Any) -> Case:
     return Case(*args, rng, call=chance.three_draws, measure=chance.source_of_randomness)
 
 
-def switch_case(rng: Rng, *args: Any) -> Case:
+def switch_case(rng: Rng, *args: Any, call: Callable[..., Any] = chance.dropout_switches) -> Case:
     """For ordinary weights: dropout needs both p and rng, and draws from that rng alone."""
-    return Case(*args, 0.4, rng, call=chance.dropout_switches, measure=chance.findings)
+    return Case(*args, 0.4, rng, call=call, measure=chance.findings)

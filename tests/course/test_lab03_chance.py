@@ -7,7 +7,7 @@ import pytest
 
 from grader.prove.trying import judge_wrapped
 from solutions.probes import chance
-from solutions.probes.dropout_rig import ITEMS, POSITIONS, WIDTH
+from solutions.probes.dropout_rig import ITEMS, LATER_ITEMS, POSITIONS, WIDTH
 from solutions.shared.dropout_cases import HIGH_RATE, LOW_RATE, RATES
 
 
@@ -50,9 +50,9 @@ def test_fair_masks_differ_in_every_way_that_is_checked(p):
 
 
 def test_fair_masks_drop_something_and_keep_something():
-    cells = ITEMS * WIDTH
+    cells = LATER_ITEMS * WIDTH
     # A band of one feature shows its factor wherever an element is kept, and then seen.
-    assert HIGH_RATE ** (ITEMS * POSITIONS) < chance.RISK
+    assert HIGH_RATE ** (LATER_ITEMS * POSITIONS) < chance.RISK
     assert (1 - (1 - max(RATES) ** 2) ** 2) ** ITEMS < chance.RISK
     for p in (LOW_RATE, *RATES):
         both_kept = (1 - p) ** 2

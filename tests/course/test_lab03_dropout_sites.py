@@ -121,6 +121,47 @@ def test_the_student_is_told_which_inner_site_is_wrong(course):
     assert "all the positions in the hidden units in encoder layer 2" in verdict.summary
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(1, 4))
+@pytest.mark.parametrize(
+    ("attention", "part"),
+    [*((at, part) for at in range(3) for part in "QK"), (2, "x_q"), (2, "x_k")],
+)
+def test_a_dropout_on_only_queries_or_keys_is_named(course, seed, attention, part):
+    """In the encoder's, the decoder's or cross-attention, after the projection or before it."""
+    code = f"""
+def transformer_forward(src, tgt, params, n_heads, pad_id=0, p=0.0, rng=None):
+    def attend(x, x_kv, w, mask, at):
+        def extra(name, value):
+            return dropout(value, p, rng) if (at, name) == {(attention, part)} else value
+        Q = extra("Q", extra("x_q", x) @ w["Wq"] + w["bq"])
+        K = extra("K", extra("x_k", x_kv) @ w["Wk"] + w["bk"])
+        heads = [split_heads(it, n_heads) for it in (Q, K, x_kv @ w["Wv"] + w["bv"])]
+        return merge_heads(attention(*heads, mask)[0]) @ w["Wo"] + w["bo"]
+
+    seen, earlier = token_padding_mask(src, pad_id), decoder_mask(tgt, pad_id)
+    x = dropout(embed_with_positions(src, params["src_embed"]), p, rng)
+    y = dropout(embed_with_positions(tgt, params["tgt_embed"]), p, rng)
+    for w in params["encoder"]:
+        x = add_norm(x, attend(x, x, w["attn"], seen, 0), w["ln1"], p, rng)
+        x = add_norm(x, positionwise_ffn(x, w["ffn"], "relu", p, rng), w["ln2"], p, rng)
+    for w in params["decoder"]:
+        y = add_norm(y, attend(y, y, w["self_attn"], earlier, 1), w["ln1"], p, rng)
+        y = add_norm(y, attend(y, x, w["cross_attn"], seen, 2), w["ln2"], p, rng)
+        y = add_norm(y, positionwise_ffn(y, w["ffn"], "relu", p, rng), w["ln3"], p, rng)
+    return linear(y, params["out"]["W"], params["out"]["b"])
+"""
+    verdict = judge_code(course, seed, "transformer_forward", code)
+    assert [check for check, passed in verdict.checks.items() if not passed] == ["dropout"]
+    assert "the queries or the keys" in verdict.summary
+
+
+@pytest.mark.parametrize("rate", ["round(p, 1)", "0.95 * p"])
+def test_a_dropout_whose_rate_is_slightly_off_fails(course, rate):
+    code = course.answer("dropout", {">= p": f">= {rate}"})
+    assert judge_code(course, 2, "dropout", code).status == "failed"
+
+
 DRAWS = {
     "binomial": "rng.binomial(1, 1 - p, x.shape)",
     "choice": "rng.choice(2, x.shape, p=[p, 1 - p])",

@@ -61,6 +61,12 @@ WRONG = {
         "has blocks of 32": {_START: f"    block_size = 32\n{_START}"},
         "has blocks of 64 at most": {_START: f"    block_size = min(block_size, 64)\n{_START}"},
         "has blocks of 256 at most": {_START: f"    block_size = min(block_size, 256)\n{_START}"},
+        "caps blocks at 4,096": {_START: f"    block_size = min(block_size, 4096)\n{_START}"},
+        "has blocks of 2 at least": {_START: f"    block_size = max(block_size, 2)\n{_START}"},
+        "doubles block_size": {_START: f"    block_size *= 2\n{_START}"},
+        "has blocks of 385 at most if causal": {
+            _START: f"    block_size = min(block_size, 385) if causal else block_size\n{_START}"
+        },
         "ignores block_size if causal": {
             _START: f"    block_size = 64 if causal else block_size\n{_START}"
         },
@@ -119,6 +125,16 @@ RIGHT = {
         },
     },
     "blocked_attention": {
+        "plain attention when one block holds all the keys": {
+            _START: "    if block_size >= K.shape[2]:\n"
+            "        mask = cache_mask(Q.shape[2], K.shape[2]) if causal else None\n"
+            f"        return attention(Q, K, V, mask)[0]\n{_START}"
+        },
+        "blocks of nearly equal size": {
+            "for start in range(0, Tk, block_size):": "n = -(-Tk // block_size)\n"
+            "    for start, stop in ((Tk * i // n, Tk * (i + 1) // n) for i in range(n)):",
+            "        stop = min(start + block_size, Tk)\n": "",
+        },
         "one query at a time, in float32, on blocks cut beforehand": """
             Q, K, V = (M.astype(np.float32) for M in (Q, K, V))
             Tq, Tk, out = Q.shape[2], K.shape[2], np.empty_like(Q)
