@@ -5,8 +5,6 @@ form of `gpt_gradients` in faster_gpt.py. All get the same batches, starting wei
 threads, and take turns. A step includes clipping and AdamW, which PyTorch runs fused.
 """
 
-import statistics
-import time
 from contextlib import nullcontext
 
 import click
@@ -17,18 +15,16 @@ from threadpoolctl import threadpool_limits
 from benchmarks import torch_gpt
 from benchmarks.faster_forms import in_float32
 from benchmarks.lab08_lesson import Lesson
-from benchmarks.measuring import print_machine, print_table
+from benchmarks.measuring import STEPS_IN_A_TURN, print_machine, print_table, time_steps
 from benchmarks.torch_transformer import to_torch
 from solutions.transformer import count_parameters
 
 MODELS = {"the lab's model": (512, 48, 96, 2), "ten times larger": (512, 128, 384, 3)}
 N_HEADS, B, T = 4, 8, 60
-STEPS_IN_A_TURN = 30
-WARM_UP_STEPS = 10  # of each turn: the other library's idle threads spin for a while
 
 
-def compare(lesson, params, turns, clock):
-    """The median seconds of a step: plain, faster, and in PyTorch."""
+def compare(lesson, params, turns, cpu_time):
+    """The median time of a step: plain, faster, and in PyTorch."""
     rng, part = np.random.default_rng(0), lesson["story_data"]["training"]
     starts = rng.choice(part["starts"], (turns * STEPS_IN_A_TURN, B))
     batches = [lesson["make_batch"](part["ids"], each, T) for each in starts]
@@ -38,18 +34,8 @@ def compare(lesson, params, turns, clock):
         (lesson["gpt_training"](narrow, batches, N_HEADS), lesson.faster),
         (torch_gpt.training(to_torch(narrow), batches, N_HEADS), nullcontext),
     ]
-    seconds, losses = ([[] for _ in contenders] for _ in range(2))
-    for _ in range(turns):
-        for (steps, form), its_seconds, its_losses in zip(contenders, seconds, losses, strict=True):
-            with form():
-                for number in range(STEPS_IN_A_TURN):
-                    start = clock()
-                    its_losses.append(next(steps)[1])
-                    if number >= WARM_UP_STEPS:
-                        its_seconds.append(clock() - start)
-    for others in losses[1:]:
-        np.testing.assert_allclose(others[:5], losses[0][:5], rtol=1e-3)  # the work is the same
-    return map(statistics.median, seconds)
+    losses = [((step[1] for step in steps), form) for steps, form in contenders]
+    return time_steps(losses, turns, cpu_time)
 
 
 @click.command(help=__doc__)
@@ -57,7 +43,7 @@ def compare(lesson, params, turns, clock):
 @click.option("--turns", default=4, show_default=True)
 @click.option("--cpu-time", is_flag=True, help="For a busy machine, with --threads 1.")
 def main(threads, turns, cpu_time):
-    clock, lesson = time.process_time if cpu_time else time.perf_counter, Lesson()
+    lesson = Lesson()
     lesson.run("story_merges")
     lesson.run("story_data")
 
@@ -67,7 +53,7 @@ def main(threads, turns, cpu_time):
             for count in threads:
                 torch.set_num_threads(count)
                 with threadpool_limits(count):
-                    times = [f"{it * 1000:.1f} ms" for it in compare(lesson, params, turns, clock)]
+                    times = compare(lesson, params, turns, cpu_time)
                 yield name, f"{count_parameters(params):,}", count, *times
 
     print_machine("torch")

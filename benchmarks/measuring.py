@@ -1,4 +1,4 @@
-"""Timing whole commands, watching their memory, and printing the figures as Markdown."""
+"""Timing commands and training steps, watching memory, and printing the figures as Markdown."""
 
 import os
 import platform
@@ -7,17 +7,20 @@ import subprocess
 import sysconfig
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
+import numpy as np
 import psutil
 
 CORES = os.cpu_count() or 1
+STEPS_IN_A_TURN = 30
 
+_WARM_UP_STEPS = 10  # of each turn: the other library's idle threads spin for a while
 _SAMPLE_SECONDS = 0.1
 
 
@@ -75,6 +78,30 @@ def _memory_of_descendants() -> int:
 
 def median_seconds(command: Command, repeats: int) -> float:
     return statistics.median(run(command).seconds for _ in range(repeats))
+
+
+def time_steps(
+    contenders: Sequence[tuple[Iterator[float], Callable[[], AbstractContextManager[Any]]]],
+    turns: int,
+    cpu_time: bool,
+) -> list[str]:
+    """The median time of a training step of each contender. They take turns.
+
+    A contender is its losses, each of which takes a step to get, and a context to take them in.
+    """
+    clock = time.process_time if cpu_time else time.perf_counter
+    seconds, losses = ([list[float]() for _ in contenders] for _ in range(2))
+    for _ in range(turns):
+        for (steps, form), its_seconds, its_losses in zip(contenders, seconds, losses, strict=True):
+            with form():
+                for number in range(STEPS_IN_A_TURN):
+                    start = clock()
+                    its_losses.append(next(steps))
+                    if number >= _WARM_UP_STEPS:
+                        its_seconds.append(clock() - start)
+    for others in losses[1:]:
+        np.testing.assert_allclose(others[:5], losses[0][:5], rtol=1e-3)  # the work is the same
+    return [f"{statistics.median(each) * 1000:.1f} ms" for each in seconds]
 
 
 def print_machine(*packages: str) -> None:

@@ -4,9 +4,8 @@ The reference is timed twice: plain, which is float64, and in float32 with the f
 lab 05 describes. All get the same batches, starting weights and number of threads, and take turns.
 """
 
-import statistics
-import time
 from contextlib import nullcontext
+from itertools import starmap
 
 import click
 import numpy as np
@@ -14,6 +13,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks.faster_forms import faster_forms, in_float32
+from benchmarks.measuring import STEPS_IN_A_TURN, time_steps
 from benchmarks.torch_transformer import to_torch, trainer
 from grader.kit import dates
 from solutions.backprop_layers import flatten_params
@@ -25,8 +25,6 @@ MODELS = {
     "ten times larger": (*dates.MODEL_SIZES[:2], 104, 208, dates.N_LAYERS),
 }
 LEARNING_RATE = 1e-3
-STEPS_IN_A_TURN = 30
-WARM_UP_STEPS = 10  # of each turn: the other library's idle threads spin for a while
 
 
 def numpy_trainer(params):
@@ -40,27 +38,19 @@ def numpy_trainer(params):
     return step
 
 
-def compare(params, turns, clock):
-    """The median seconds of a step: plain, faster, and in PyTorch."""
+def compare(params, turns, cpu_time):
+    """The median time of a step: plain, faster, and in PyTorch."""
     narrow = in_float32(params)
     contenders = [
         (numpy_trainer(params), nullcontext),
         (numpy_trainer(narrow), faster_forms),
         (trainer(to_torch(narrow), dates.N_HEADS, LEARNING_RATE), nullcontext),
     ]
-    seconds, losses = ([[] for _ in contenders] for _ in range(2))
-    for turn in range(turns):
-        batches = [list(map(pad_batch, each)) for each in dates.batches(STEPS_IN_A_TURN, seed=turn)]
-        for (step, forms), its_seconds, its_losses in zip(contenders, seconds, losses, strict=True):
-            with forms():
-                for number, (src, tgt) in enumerate(batches):
-                    start = clock()
-                    its_losses.append(step(src, tgt))
-                    if number >= WARM_UP_STEPS:
-                        its_seconds.append(clock() - start)
-    for others in losses[1:]:
-        np.testing.assert_allclose(others[:5], losses[0][:5], rtol=1e-3)  # the work is the same
-    return map(statistics.median, seconds)
+    batches = [
+        list(map(pad_batch, each)) for each in dates.batches(turns * STEPS_IN_A_TURN, seed=0)
+    ]
+    losses = [(starmap(step, batches), forms) for step, forms in contenders]
+    return time_steps(losses, turns, cpu_time)
 
 
 @click.command(help=__doc__)
@@ -68,7 +58,6 @@ def compare(params, turns, clock):
 @click.option("--turns", default=5, show_default=True)
 @click.option("--cpu-time", is_flag=True, help="For a busy machine, with --threads 1.")
 def main(threads, turns, cpu_time):
-    clock = time.process_time if cpu_time else time.perf_counter
     print("| Model | Parameters | Threads | Plain, float64 | Faster, float32 | PyTorch |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, sizes in MODELS.items():
@@ -76,7 +65,7 @@ def main(threads, turns, cpu_time):
         for count in threads:
             torch.set_num_threads(count)
             with threadpool_limits(count):
-                times = " | ".join(f"{s * 1000:.1f} ms" for s in compare(params, turns, clock))
+                times = " | ".join(compare(params, turns, cpu_time))
             print(f"| {name} | {count_parameters(params):,} | {count} | {times} |")
 
 
