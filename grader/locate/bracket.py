@@ -7,7 +7,7 @@ a right answer's value, put in at some point, mends the result, then what follow
 import math
 from collections.abc import Iterator
 
-from grader.locate.failing_run import FailingRun, Standing, places_of
+from grader.locate.failing_run import FailingRun, Status, places_of
 from grader.locate.swaps import Swapper, Tried, are_alike
 from grader.trace.points import CONTROLS, Point
 
@@ -22,7 +22,7 @@ class Bracket:
         self._run, self.end, self.proof = run, end, proof
         readers = run.first_reader_of(end) if self._may_be_unfinished() else []
         self.members = self._members(is_wrong=not readers and bool(proof or not run.failure))
-        suspects = [point for point, standing in self.members.items() if standing == "odd"]
+        suspects = [point for point, status in self.members.items() if status == "odd"]
         suspects += [] if end.is_alias and suspects and proof else [end]
         if any(it.kind == "loop" for it in [end, *suspects]):
             suspects += [it for it in self.members if it.kind == "branch"]
@@ -32,14 +32,14 @@ class Bracket:
         if readers or (proof and self._may_be_unfinished()):  # the step may be in a skipped branch
             suspects += [it for it in run.skipped_branches if it.number > end.number][:1]
         self.suspects = places_of(suspects + readers)
-        plain = [it for it, standing in self.members.items() if standing == "plain"]
-        plain.sort(key=lambda it: -it.number)
+        neutral = [it for it, status in self.members.items() if status == "neutral"]
+        neutral.sort(key=lambda it: -it.number)
         # The lines that nothing clears, though nothing speaks against them. The nearest first.
-        self.unproved = [place for it in plain for place in places_of([it])]
+        self.unproved = [place for it in neutral for place in places_of([it])]
         # A right value may be in the wrong role, if it is only looked up or repeats another.
         doubtful = [it for it in self.members if run.is_lookup(it) or it in run.repeats]
         self.doubtful = places_of(it for it in doubtful if it.variable)
-        self.unlikely = places_of(filter(run.only_reads_sizes, plain))
+        self.unlikely = places_of(filter(run.only_reads_sizes, neutral))
 
     @property
     def is_tight(self) -> bool:
@@ -66,23 +66,23 @@ class Bracket:
             return False
         if own.has_numbers_of(self.proof.swap.step.summaries[0]):
             return False
-        is_step = run.standing(self.end) == "right" or (
-            own.size > 1 and not run.right.telling.isdisjoint(run.right.same_as(own))
+        is_step = run.status(self.end) == "right" or (
+            own.size > 1 and not run.right.distinctive.isdisjoint(run.right.same_as(own))
         )
         is_final = self.proof.swap.numbers[-1] in run.right.results
         return (is_step and not run.is_lookup(self.end)) or is_final
 
-    def _members(self, is_wrong: bool) -> dict[Point, Standing]:
+    def _members(self, is_wrong: bool) -> dict[Point, Status]:
         """What an alias passes on is as wrong as the alias, even if it would be right elsewhere."""
-        run, time, members = self._run, self._time_of_first_wrong_turn(), dict[Point, Standing]()
+        run, time, members = self._run, self._time_of_first_wrong_turn(), dict[Point, Status]()
         waiting = [(it, is_wrong and self.end.is_alias) for it in self.end.needs]
         while waiting:
             number, is_wrong = waiting.pop()
             point = run.points[number]
-            standing = None if point in members or point is self.end else run.standing(point, time)
-            if standing:
+            status = None if point in members or point is self.end else run.status(point, time)
+            if status:
                 is_wrong &= point.kind not in CONTROLS and not run.is_filled(point)
-                members[point] = "odd" if is_wrong else standing
+                members[point] = "odd" if is_wrong else status
                 if members[point] != "right":
                     waiting += [(it, is_wrong and point.is_alias) for it in point.needs]
         return members

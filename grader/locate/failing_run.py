@@ -11,8 +11,8 @@ from grader.locate.right_values import right_values
 from grader.trace.points import Point
 from grader.trace.summary import Summary
 
-# right: a right answer computes it too. odd: none does. plain: it tells nothing, as a length.
-Standing = Literal["right", "odd", "plain"]
+# right: a right answer computes it too. odd: none does. neutral: it shows nothing, as a length.
+Status = Literal["right", "odd", "neutral"]
 
 
 def places_of(points: Iterable[Point]) -> list[Place]:
@@ -54,27 +54,27 @@ class FailingRun:
             found.update(self.right.matching(seen.joined) if seen.joined else ())
         return found
 
-    def standing(self, point: Point, before: float = math.inf) -> Standing | None:
+    def status(self, point: Point, before: float = math.inf) -> Status | None:
         """Of the values that it gave before that time. None if it gave none."""
         seen, right = self.seen(point), self.right
         if not seen or seen.times[0] > before:
             return None
-        if seen.joined and not right.telling.isdisjoint(right.matching(seen.joined)):
+        if seen.joined and not right.distinctive.isdisjoint(right.matching(seen.joined)):
             return "right"
         values = [each for time, each in zip(seen.times, seen.first, strict=True) if time <= before]
-        found = {self._standing(point, each, seen.turns > 1) for each in values}
+        found = {self._status(point, each, seen.turns > 1) for each in values}
         if "odd" in found:
             return "odd"
         has_unseen_turns = len(values) == len(seen.first) < seen.turns
-        return "right" if "right" in found and not has_unseen_turns else "plain"
+        return "right" if "right" in found and not has_unseen_turns else "neutral"
 
-    def _standing(self, point: Point, value: Summary | None, is_repeated: bool) -> Standing:
+    def _status(self, point: Point, value: Summary | None, is_repeated: bool) -> Status:
         right = self.right
-        telling = right.telling if is_repeated else right.telling_alone
-        if value and not telling.isdisjoint(right.same_as(value)):
+        distinctive = right.distinctive if is_repeated else right.distinctive_outside_loops
+        if value and not distinctive.isdisjoint(right.same_as(value)):
             return "right"
         if not value or right.matching(value) or (self.is_filled(point) and not value.length):
-            return "plain"
+            return "neutral"
         return "right" if is_repeated and right.has_piece(value) else "odd"
 
     def is_filled(self, point: Point) -> bool:
@@ -93,14 +93,14 @@ class FailingRun:
 
     def is_odd_size(self, point: Point) -> bool:
         value = self.first_value(point)
-        return bool(value and value.is_plain) and self.standing(point) == "odd"
+        return bool(value and value.is_trivial) and self.status(point) == "odd"
 
     def is_lookup(self, point: Point) -> bool:
         """Whether its value is an argument or a part of one, as that of `params["W1"]` is."""
         value = self.first_value(point)
         same = self.right.same_as(value) if value else []
         return not point.is_alias and any(
-            it < self.right.given and it in self.right.telling for it in same
+            it < self.right.given and it in self.right.distinctive for it in same
         )
 
     def only_reads_sizes(self, point: Point) -> bool:
@@ -114,7 +114,7 @@ class FailingRun:
         givers = defaultdict(list)
         for point in self.points:
             if (seen := self.seen(point)) and not point.is_alias:
-                for value in self.found_in({point.number: seen}) & self.right.telling:
+                for value in self.found_in({point.number: seen}) & self.right.distinctive:
                     givers[value].append(point)
         return {
             point
@@ -138,10 +138,10 @@ class FailingRun:
                     passes_on = reader.is_alias or reader.outputs or reader.lines <= point.lines
                     (reached if passes_on else readers).append(reader)
         if any(
-            self.standing(it) == "odd" and it.lines <= point.lines for it in reached[1:] if it.lines
+            self.status(it) == "odd" and it.lines <= point.lines for it in reached[1:] if it.lines
         ):
             return []  # it goes wrong within its own line
-        spoilt = [it for it in readers if self.standing(it) != "right"]
+        spoilt = [it for it in readers if self.status(it) != "right"]
         first = sorted(spoilt or readers, key=self.time_of)[:1]
         # A line on the way that leaves the value as it is has not done what it was meant to.
         own = self.first_value(point)
@@ -156,7 +156,7 @@ class FailingRun:
     def right_places(self) -> list[Place]:
         """The lines whose last value is a right one."""
         last = {at: it for it in sorted(self.points, key=self.time_of) for at in places_of([it])}
-        return [place for place, point in last.items() if self.standing(point) == "right"]
+        return [place for place, point in last.items() if self.status(point) == "right"]
 
     def places_after(self, point: Point) -> list[Place]:
         """The lines that lie between a point and the result."""

@@ -101,7 +101,7 @@ def _suspects(
         suspects |= dict.fromkeys(controls)
     # Less likely lines are marked too, for as long as the marks stay few enough to be a help.
     others = places_of([last.end]) * (first is not last)
-    if first.proof and run.standing(first.end) == "plain":
+    if first.proof and run.status(first.end) == "neutral":
         others += places_of(run.first_reader_of(first.end))
     others += [it for it in first.unproved if it not in first.unlikely] + first.doubtful
     for place in others:
@@ -155,6 +155,6 @@ def _with_evidence(
     if not (is_alone and (tried.passes if tried else bracket.is_tight)):
         return fault
     cleared = set(run.right_places())
-    if run.standing(bracket.end) == "odd":  # or the swap may have made up for a later line
+    if run.status(bracket.end) == "odd":  # or the swap may have made up for a later line
         cleared.update(run.places_after(bracket.end))
     return fault._replace(cleared=sorted(cleared.difference(fault.suspects, bracket.unproved)))

@@ -18,7 +18,7 @@ class RightValues:
     def __init__(self, key: TaskKey, position: int) -> None:
         self.values: list[Any] = []
         self.summaries: list[Summary] = []
-        self.telling: set[int] = set()  # those on which no wrong computation is likely to hit
+        self.distinctive: set[int] = set()  # those on which no wrong computation is likely to hit
         self._by_size: dict[int, list[tuple[float, int]]] = defaultdict(list)  # in order
         self._pieces: dict[int, Array] = {}
         parts = list(parts_of(arguments(key.cases[position])))
@@ -34,7 +34,7 @@ class RightValues:
             for step in key.steps(position)
         ]
         own = [numbers[0] for step, numbers in self.steps if not step.answer]
-        self.of_reference = [number for number in own if number in self.telling]  # in order
+        self.of_reference = [number for number in own if number in self.distinctive]  # in order
         result = key.expected[0][position]
         outputs = [result, *result] if isinstance(result, tuple) else [result]
         self.results = {
@@ -44,7 +44,7 @@ class RightValues:
         last = {*range(self.given), *(numbers[-1] for _, numbers in self.steps)}
         turns = {it for _, numbers in self.steps for it in numbers if len(numbers) > 1}
         single = {it for it in turns if self.summaries[it].size == 1}
-        self.telling_alone = (self.telling & last) - single
+        self.distinctive_outside_loops = (self.distinctive & last) - single
 
     def _number(self, value: Any, found: Summary) -> int:
         for number in self.same_as(found):
@@ -52,7 +52,7 @@ class RightValues:
         insort(self._by_size[found.size], (found.first, len(self.values)))
         self.values.append(value)
         self.summaries.append(found)
-        self.telling.update([len(self.values) - 1] * _is_telling(value))
+        self.distinctive.update([len(self.values) - 1] * _is_distinctive(value))
         return len(self.values) - 1
 
     def matching(self, found: Summary) -> list[int]:
@@ -76,10 +76,10 @@ class RightValues:
 right_values = lru_cache(256)(RightValues)
 
 
-def _is_telling(value: Any) -> bool:
-    """Not so 2, 0.5 or zeros, which come about by chance."""
+def _is_distinctive(value: Any) -> bool:
+    """Whether chance is unlikely to give it, as it does 2, 0.5 or zeros."""
     if isinstance(value, dict | list | tuple):
-        return any(map(_is_telling, value.values() if isinstance(value, dict) else value))
+        return any(map(_is_distinctive, value.values() if isinstance(value, dict) else value))
     if not isinstance(value, np.ndarray | np.generic | float):
         return False
     numbers = np.ravel(value)

@@ -7,7 +7,7 @@ import numpy as np
 
 from grader.course.key import IN_A_PART, Step
 from grader.locate.experiments import Seen
-from grader.locate.failing_run import FailingRun, Standing
+from grader.locate.failing_run import FailingRun, Status
 from grader.trace.points import CONTROLS, Point
 from grader.trace.summary import Summary, summary
 
@@ -45,23 +45,23 @@ class Swapper:
         faults = run.experiments.attempt.faults(run.position, run.trace.outcomes[0])
         self.has_wrong_shape = not faults or any(each.kind != "values" for each in faults)
 
-    def ranked(self, points: Mapping[Point, Standing], goal: Swap | None) -> list[Swap]:
+    def ranked(self, points: Mapping[Point, Status], goal: Swap | None) -> list[Swap]:
         """`goal` is a swap further down that is known to help."""
         run, options, odd = self._run, list[tuple[float, int, Swap]](), 0
         steps = self._missing_steps(goal)
         for point in sorted(points, key=run.time_of):
-            seen, standing = run.seen(point), points[point]
+            seen, status = run.seen(point), points[point]
             if point.kind in CONTROLS or (point.kind == "change" and seen and seen.turns > 1):
                 continue
             fitting = [
                 (cost + misfit, Swap(point, step, numbers, shape))
-                for cost, step, numbers in self._options(point, standing, steps)
-                for misfit, shape in self._fits(point, standing, step, numbers[0])
+                for cost, step, numbers in self._options(point, status, steps)
+                for misfit, shape in self._fits(point, status, step, numbers[0])
             ]
-            own = odd if standing == "odd" else 0 if point in run.repeats else 1
+            own = odd if status == "odd" else 0 if point in run.repeats else 1
             for rank, (cost, swap) in enumerate(sorted(fitting, key=lambda it: it[0])[:8]):
                 options.append((own + cost + rank / 2, len(options), swap))
-            odd += standing == "odd"
+            odd += status == "odd"
         return [swap for _, _, swap in sorted(options)]
 
     def _missing_steps(self, goal: Swap | None) -> list[_Option]:
@@ -74,19 +74,19 @@ class Swapper:
                 continue
             if goal and numbers == goal.numbers:  # it may also stand for a variable's earlier value
                 finished |= {step.answer, *([IN_A_PART] if step.answer == 0 else [])}
-            is_telling = not right.telling.isdisjoint(numbers)
-            if is_telling and self._run.computed.issuperset(numbers):
+            is_distinctive = not right.distinctive.isdisjoint(numbers)
+            if is_distinctive and self._run.computed.issuperset(numbers):
                 beyond[step.answer] = 0
                 continue
             cost = beyond.setdefault(step.answer, 0) + {0: 0, IN_A_PART: 1}.get(step.answer, 0.5)
             if cost < best.get(tuple(numbers), [np.inf])[0]:
                 best[tuple(numbers)] = cost, step, numbers
-            beyond[step.answer] += 1 if is_telling and max(numbers) >= right.given else 0.1
+            beyond[step.answer] += 1 if is_distinctive and max(numbers) >= right.given else 0.1
         return list(best.values())
 
-    def _options(self, point: Point, standing: Standing, missing: list[_Option]) -> list[_Option]:
+    def _options(self, point: Point, status: Status, missing: list[_Option]) -> list[_Option]:
         run, right, own = self._run, self._right, self._run.first_value(point)
-        if own and standing == "right" and run.is_lookup(point) and not run.is_filled(point):
+        if own and status == "right" and run.is_lookup(point) and not run.is_filled(point):
             # Anything but another part of the arguments would make up for a fault elsewhere.
             return [it for it in missing if max(it[2]) < right.given] + [
                 (1.5, Step(_AN_ARGUMENT, number, [right.values[number]], [found]), [number])
@@ -97,45 +97,53 @@ class Swapper:
         operands = run.found_in({at: it for at, it in run.trace.seen.items() if at in point.needs})
         return missing + [
             (0.7, step, numbers)
-            for step, numbers in (right.steps if own and standing == "odd" else ())
-            if not step.answer and operands.issuperset(numbers) and numbers[0] in right.telling
+            for step, numbers in (right.steps if own and status == "odd" else ())
+            if not step.answer and operands.issuperset(numbers) and numbers[0] in right.distinctive
             if own and step.summaries[0].layout == own.layout
         ]
 
     def _fits(
-        self, point: Point, standing: Standing, step: Step, number: int
+        self, point: Point, status: Status, step: Step, number: int
     ) -> Iterator[tuple[float, tuple[int, ...] | None]]:
         """The shapes in which a step's values may stand at a point, each with a cost."""
-        seen, right, is_telling = (
+        seen, right, is_distinctive = (
             self._run.seen(point),
             step.summaries[0],
-            number in self._right.telling,
+            number in self._right.distinctive,
         )
         if not seen:  # it raised
-            yield 1 if is_telling else 4, None
+            yield 1 if is_distinctive else 4, None
             return
         own = seen.first[0]
         if not own or all(map(are_alike, seen.first, step.summaries)):
             return
-        if is_telling and standing != "odd" and self._run.is_filled(point) and self._is_start(own):
+        if (
+            is_distinctive
+            and status != "odd"
+            and self._run.is_filled(point)
+            and self._is_start(own)
+        ):
             return  # to start from a finished result would only hide the fault in making it
         is_cut_short = bool(self._run.failure) and seen.turns < len(step.values)
         misfit = 0 if seen.turns == len(step.values) or is_cut_short else 2
         if own.has_numbers_of(right):  # in another shape, or as floats in place of ints
             yield misfit - 2, None
         elif own.layout == right.layout:
-            is_size = own.is_plain and own.size == 1
-            is_rich = own.size > 1 and not own.is_plain
-            yield misfit + 3 * (is_size and is_telling) + 2 * (is_rich and not is_telling), None
+            is_size = own.is_trivial and own.size == 1
+            is_rich = own.size > 1 and not own.is_trivial
+            yield (
+                misfit + 3 * (is_size and is_distinctive) + 2 * (is_rich and not is_distinctive),
+                None,
+            )
         elif (
             own.layout[0] in (right.layout[0], "N")
-            and is_telling
-            and not (own.is_plain and own.size == 1)
+            and is_distinctive
+            and not (own.is_trivial and own.size == 1)
         ):
-            yield misfit + 1 + (0 if self.has_wrong_shape or standing != "odd" else 2), None
+            yield misfit + 1 + (0 if self.has_wrong_shape or status != "odd" else 2), None
         is_as_large = own.size * seen.turns == right.size * len(step.values) > 0
         if (
-            standing == "odd"
+            status == "odd"
             and own.layout != right.layout
             and is_as_large
             and _are_arrays(seen, step)
@@ -150,7 +158,7 @@ class Swapper:
         """Whether it changes only a size, a shape, a type or which right value is repeated."""
         own, right = self._run.first_value(swap.point), swap.step.summaries[0]
         is_argument = max(swap.numbers) < self._right.given
-        is_slight = bool(own and (own.is_plain or own.has_numbers_of(right)))
+        is_slight = bool(own and (own.is_trivial or own.has_numbers_of(right)))
         return is_slight or is_argument or swap.point in self._run.repeats
 
     def tried(self, swap: Swap, with_gain: bool) -> Tried | None:
@@ -172,8 +180,8 @@ class Swapper:
         put_in = run.found_in({number: trace.seen.pop(number)}).union(swap.numbers)
         found, time = run.found_in(trace.seen), run.time_of(swap.point)[0]
         later = run.found_in({at: it for at, it in run.trace.seen.items() if it.times[0] > time})
-        gained = (found - run.computed - put_in) & self._right.telling
-        has_lost = bool((later - found) & self._right.telling)
+        gained = (found - run.computed - put_in) & self._right.distinctive
+        has_lost = bool((later - found) & self._right.distinctive)
         return Tried(
             swap, False, False, sum(it >= self._right.given for it in gained) * (not has_lost)
         )

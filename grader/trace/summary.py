@@ -27,7 +27,7 @@ class Summary(NamedTuple):
     has_floats: bool
 
     @property
-    def is_plain(self) -> bool:
+    def is_trivial(self) -> bool:
         """Whether it is only zeros, or only single whole numbers such as sizes and indices."""
         return not self.length or not (self.has_floats or _HAS_AN_AXIS.search(self.layout))
 

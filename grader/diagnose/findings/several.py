@@ -70,13 +70,13 @@ def _fits(attempt: Attempt, known: KnownMistake, part: Part) -> bool:
     wrong = [
         miss.position
         for miss in attempt.misses
-        if miss.position in part.positions and _is_telling(miss, part)
+        if miss.position in part.positions and _is_distinctive(miss, part)
     ]
     order = [*wrong, *(at for at in part.positions if at not in wrong)]
     return bool(wrong) and all(_is_alike(attempt, at, known.outcomes[at], part) for at in order)
 
 
-def _is_telling(miss: Miss, part: Part) -> bool:
+def _is_distinctive(miss: Miss, part: Part) -> bool:
     """Not so a few ids, or a choice among a few sentences, on which different faults agree."""
     found = _within(miss.differences, part)
     varied = [it for it in found if isinstance(it.want, np.ndarray) and it.want.ndim != 1]
