@@ -1,7 +1,6 @@
 """Adds the student's own code to a verdict, with its suspect lines marked."""
 
 import ast
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +16,9 @@ from grader.judge.compare import differences
 from grader.judge.scoring import Judge, Trial
 from grader.locate.experiments import Experiments, definition_in
 from grader.locate.fault import Fault, find_fault
+from grader.run.limits import Stopped
 
+NO_MARKS = "The grader failed to mark the faulty lines. The score does not depend on that."
 _MAX_LINES = 30
 _MAX_LINE_LENGTH = 200
 _NUMBERS_SHOWN = 5
@@ -34,12 +35,17 @@ def with_lines(verdict: Verdict, judge: Judge) -> Verdict:
     trial = judge.result(verdict.name).trial
     if verdict.position is None or not (trial and trial.attempt):
         return verdict
-    with suppress(Exception), np.errstate(all="ignore"):  # the verdict is whole without lines
-        return locate(verdict, trial, judge.answers)
-    return verdict
+    try:
+        with np.errstate(all="ignore"):
+            return _located(verdict, trial, judge.answers)
+    except Stopped:  # the student's code hung or crashed in an experiment
+        return verdict
+    except Exception as error:
+        cause = shortened(f"{type(error).__name__}: {error}", _MAX_LINE_LENGTH)
+        return replace(verdict, about_lines=f"{NO_MARKS}\n    {cause}")
 
 
-def locate(verdict: Verdict, trial: Trial, answers: Answers) -> Verdict:
+def _located(verdict: Verdict, trial: Trial, answers: Answers) -> Verdict:
     attempt, shown, texts = trial.attempt, verdict.position, answers.definitions(verdict.name)
     assert attempt and shown is not None
     if not (texts and texts[0] and (definition := definition_in(texts[0]))):
@@ -121,16 +127,16 @@ def _about(fault: Fault, texts: list[FunctionText], case: KeyCase, shown: int) -
     words += f"{_WITH_THE_RIGHT_VALUE[fault.proof]}."
     if fault.unmended:
         words += f' The check "{fault.unmended}" fails even so, so there may be a second fault.'
-    return "\n".join([words, *_side_by_side(*fault.values, case)])
+    return words + _side_by_side(*fault.values, case)
 
 
-def _side_by_side(yours: Any, right: Any, case: KeyCase) -> list[str]:
-    """Two lines that show the first place where the values differ."""
+def _side_by_side(yours: Any, right: Any, case: KeyCase) -> str:
+    """Names the first place where the values differ, and shows both on lines of their own."""
     exact = replace(case, rtol=1e-6, atol=0, within={}, measure=None)
     found = next(differences(yours, right, exact), None)
     if found is None:
-        return []
-    place = "".join(f"[{key!r}]" for key in found.path)
+        return ""
+    place, shape = "".join(f"[{key!r}]" for key in found.path), ""
     if found.wrong is not None and found.wrong.ndim:
         gaps = np.nan_to_num(np.abs(found.got - found.want.astype(float)), nan=np.inf)
         *row, at = np.unravel_index(np.argmax(gaps >= gaps.max() / 10), gaps.shape)
@@ -141,14 +147,13 @@ def _side_by_side(yours: Any, right: Any, case: KeyCase) -> list[str]:
         cells = [[f"{it + 0.0:.{digits}g}" for it in each.tolist()] for each in pair]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         texts = ["  ".join(map(str.rjust, each, widths)) for each in cells]
-        place += f"[{', '.join([*map(str, row), f'{start}:{stop}'])}] of shape {gaps.shape}"
+        place += f"[{', '.join([*map(str, row), f'{start}:{stop}'])}]"
+        shape = f" of shape {gaps.shape}"
     elif found.kind == "values":
         texts = [brief(found.got), brief(found.want)]
     elif found.kind == "type" and isinstance(found.got, np.ndarray):
         texts = [f"{brief(each)} ({each.dtype})" for each in (found.got, found.want)]
     else:
         texts = [kind_of(found.got), kind_of(found.want)]
-    return [
-        f"    yours     {texts[0]}" + f"    at {place}" * bool(place),
-        f"    expected  {texts[1]}",
-    ]
+    where = f" At `{place}`{shape}:" if place else ""
+    return f"{where}\n    yours     {texts[0]}\n    expected  {texts[1]}"

@@ -8,10 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from grader.base.memo import Memo
-from grader.course.key import KeyCase, TaskKey, Unmeasurable, graded_part, probe_of
+from grader.course.key import KeyCase, TaskKey, Unmeasurable, arguments, graded_part, probe_of
 from grader.course.model import FunctionInfo, is_mask
 from grader.judge.compare import Difference, agrees, differences
 from grader.run.outcome import Failure, Outcome
+from grader.trace.summary import parts_of
+
+_EXTREME = 100  # numbers beyond this are in a case to provoke an overflow
 
 # The same arithmetic gives the same bytes, so in a class most outcomes have been seen before.
 _assessed = Memo[tuple[Outcome, bool]]()
@@ -99,13 +102,20 @@ class Attempt:
         return min(options, key=lambda found: (len(found), _wrong_elements(found)), default=[])
 
     def _obscurity(self, miss: Miss) -> tuple[int, ...]:
-        """An ordinary case comes before one with a note, and then the smallest that has room."""
+        """Ordinary numbers come first, then room to show a pattern, no note, and a small size."""
         shapes = [np.shape(each.want) for each in miss.differences if each.kind != "structure"]
         has_right_numbers = {each.kind for each in miss.differences} == {"type"}
         is_picture = is_mask(self.info, miss.case)
         cramped = max((_short_axes(shape, is_picture) for shape in shapes), default=0)
         size = len(miss.case.request) + 8 * sum(map(math.prod, shapes))
-        return miss.indirection, has_right_numbers, cramped, bool(miss.case.note), size
+        is_extreme = any(map(_is_extreme, parts_of(arguments(miss.case))))
+        return miss.indirection, has_right_numbers, is_extreme, cramped, bool(miss.case.note), size
+
+
+def _is_extreme(value: object) -> bool:
+    if not isinstance(value, np.ndarray) or value.dtype.kind != "f":
+        return False
+    return bool((np.abs(value[np.isfinite(value)]) > _EXTREME).any())
 
 
 def _wrong_elements(found: list[Difference]) -> int:

@@ -13,9 +13,10 @@ from grader.course.authored import AuthoredCourse
 from grader.course.building import is_up_to_date, notebook_paths, notebook_text
 from grader.course.keygen import PRACTICE_SEED, draw_cases
 from grader.course.model import Settings
+from grader.diagnose.lines import NO_MARKS
 from grader.plugin.session import Notebook, grade_one
 from grader.prove.leaks import given_away
-from grader.prove.trying import judge_code, judge_saved, judge_wrapped, map_arrays
+from grader.prove.trying import judge_and_mark, judge_code, judge_saved, judge_wrapped, map_arrays
 from grader.publish.requirements import required_by
 from grader.run.limits import Limits
 from grader.sandbox.launcher import Launcher
@@ -23,6 +24,7 @@ from grader.saved.grading import Grader
 
 MIN_VARIANTS = 3
 MIN_HINTS = 2
+_MISTAKES_MARKED = 2  # of each task, since marking lines is slow
 _UNDEFINED = re.compile(r"NameError: name '(\w+)' is not defined")
 
 
@@ -96,7 +98,7 @@ def empty_answers_score_nothing(course: AuthoredCourse, name: str, seed: int) ->
 
 
 def mistakes_are_named(course: AuthoredCourse, name: str, seed: int) -> Iterator[str]:
-    for mistake in course.task(name).mistakes:
+    for at, mistake in enumerate(course.task(name).mistakes):
         for number, rewrite in enumerate(mistake.rewrites, 1):
             which = f"{mistake.id} (rewrite {number})"
             try:
@@ -104,7 +106,10 @@ def mistakes_are_named(course: AuthoredCourse, name: str, seed: int) -> Iterator
             except ValueError as error:
                 yield f"{name}: {which} cannot be made: {error}."
                 continue
-            verdict = judge_code(course, seed, name, code)
+            is_marked = seed == PRACTICE_SEED and number == 1 and at < _MISTAKES_MARKED
+            verdict = (judge_and_mark if is_marked else judge_code)(course, seed, name, code)
+            if verdict.about_lines.startswith(NO_MARKS):
+                yield f"{name}, seed {seed}: {which}: {verdict.about_lines}"
             if verdict.mistake != mistake.id:
                 result = "passes" if verdict.status == "passed" else f"is named {verdict.mistake}"
                 yield f"{name}, seed {seed}: {which} {result}.\n{verdict.summary}"

@@ -13,6 +13,7 @@ from grader.base.verdicts import Verdict
 from grader.course.authored import AuthoredCourse
 from grader.course.model import Settings
 from grader.diagnose.explain import explain
+from grader.diagnose.lines import with_lines
 from grader.judge.scoring import Judge
 from grader.live.kernel import KernelAnswers
 from grader.saved.grading import Grader
@@ -30,6 +31,12 @@ def define(code: str) -> dict[str, Any]:
 def judge_code(course: AuthoredCourse, seed: int, name: str, code: str) -> Verdict:
     """The reference supplies whatever the code calls and does not define."""
     return explain(Judge(course, seed, KernelAnswers(define(code), course)), name)
+
+
+def judge_and_mark(course: AuthoredCourse, seed: int, name: str, code: str) -> Verdict:
+    """The same with the suspect lines marked, as `check` does it."""
+    judge = Judge(course, seed, KernelAnswers(define(code), course))
+    return with_lines(explain(judge, name), judge)
 
 
 def judge_saved(grader: Grader, name: str, code: str) -> Verdict:

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from grader.course.key import arguments
 from grader.prove.trying import judge_code
 
 
@@ -95,3 +96,11 @@ def test_rounding_that_makes_a_sampler_raise_costs_nothing(sampler, judge, refer
     )
     assert verdict.status == "passed"
     assert "rounding adds up" in verdict.message
+
+
+@pytest.mark.parametrize("id", ["mask-inverted", "mask-ignored", "hidden-score-zero"])
+def test_a_slip_in_the_mask_is_shown_on_ordinary_scores(course, live, id):
+    [mistake] = [it for it in course.task("attention").mistakes if it.id == id]
+    verdict = live("attention", course.answer("attention", mistake.rewrites[0]))
+    Q, K, *_ = arguments(course.key("attention", 7).cases[verdict.position])
+    assert verdict.mistake == id and max(abs(Q).max(), abs(K).max()) < 10

@@ -322,6 +322,15 @@ def test_a_page_with_overrides_has_one_total_and_contradicts_no_score():
     assert shown == [{"0"}, {"0.5"}, {"4"}, {"5"}]
 
 
+def test_a_page_shows_each_line_of_an_answer_once():
+    code = (
+        f"import numpy as np\nTWO = 2\n\n{SOFTMAX}    return TWO * e / e.sum(axis, keepdims=True)"
+    )
+    grade("in", {"in/s1.py": code})
+    assert ">> 6 return TWO * e" in page("s1")
+    assert [page("s1").count(it) for it in ("def softmax", "return TWO", "TWO = 2")] == [1, 1, 1]
+
+
 def zipped(name, text):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr(name, text)

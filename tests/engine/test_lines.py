@@ -5,14 +5,17 @@ import re
 
 import pytest
 
+from grader.base.verdicts import Graded
 from grader.course.keygen import PRACTICE_SEED
 from grader.course.stored import StoredCourse, store, store_task
 from grader.diagnose.explain import explain
-from grader.diagnose.lines import locate
+from grader.diagnose.lines import NO_MARKS, with_lines
 from grader.judge.scoring import Judge
 from grader.live.kernel import KernelAnswers
 from grader.locate.experiments import Experiments
-from grader.prove.trying import define
+from grader.prove.proofs import faults_of
+from grader.prove.trying import define, judge_and_mark
+from grader.publish.gradescope_results import GradedFile, results_json
 from grader.report.display import render
 from grader.sandbox.channel import Channel
 
@@ -76,8 +79,9 @@ def marked(verdict):
 
 
 def located(course, code):
-    name, judge = task_of(code), Judge(course, PRACTICE_SEED, KernelAnswers(define(code), course))
-    return locate(explain(judge, name), judge.result(name).trial, judge.answers)
+    verdict = judge_and_mark(course, PRACTICE_SEED, task_of(code), code)
+    assert NO_MARKS not in verdict.message
+    return verdict
 
 
 @pytest.fixture(scope="module")
@@ -130,7 +134,7 @@ def test_the_experiments_leave_the_function_as_it_was(course):
     namespace = define(ANSWERS["a helper"])
     before = {name: getattr(value, "__code__", None) for name, value in namespace.items()}
     judge = Judge(course, PRACTICE_SEED, KernelAnswers(namespace, course))
-    assert locate(explain(judge, "softmax"), judge.result("softmax").trial, judge.answers).lines
+    assert with_lines(explain(judge, "softmax"), judge).lines
     assert {name: getattr(it, "__code__", None) for name, it in namespace.items()} == before
 
 
@@ -145,7 +149,7 @@ def causal_mask(T, seen=[]):
     judge = Judge(course, PRACTICE_SEED, KernelAnswers(namespace, course))
     verdict, kept = explain(judge, "causal_mask"), namespace["KEPT"]
     before = repr([kept, namespace["causal_mask"].__defaults__])
-    assert locate(verdict, judge.result("causal_mask").trial, judge.answers).lines
+    assert with_lines(verdict, judge).lines
     assert namespace["KEPT"] is kept
     assert repr([kept, namespace["causal_mask"].__defaults__]) == before
 
@@ -229,3 +233,19 @@ def test_a_right_answer_has_no_lines(verdicts, reference):
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")
 def test_a_common_slip_is_put_into_words(body, mistake, course):
     assert located(course, f"def causal_mask(T):\n    {body}").mistake == mistake
+
+
+def test_a_fault_in_the_search_is_told_and_costs_nothing(course, monkeypatch):
+    code = ANSWERS["renamed"]
+    score = located(course, code).score
+    monkeypatch.setattr("grader.diagnose.lines.find_fault", lambda *_: {}["planted"])
+    verdict = judge_and_mark(course, PRACTICE_SEED, "attention", code)
+    assert verdict.score == score and f"{NO_MARKS}\n    KeyError: 'planted'" in verdict.message
+    assert "KeyError: 'planted'" in faults_of(course, "softmax", PRACTICE_SEED)[0]
+
+
+def test_gradescope_shows_the_marked_line(verdicts):
+    verdict = verdicts([ANSWERS["renamed"]], lab="01")["attention"]
+    [shown] = json.loads(results_json({"a": GradedFile(Graded("01", [verdict]))}))["tests"]
+    suspects = re.findall(r"^ *>> +(\d+) +(.*)", shown["output"], re.MULTILINE)
+    assert suspects == [("3", "sims = q @ flipped / 2  #!")] and shown["output_format"] == "text"

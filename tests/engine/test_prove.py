@@ -134,8 +134,8 @@ def test_verify_catches_a_fault_in_a_task(fault, planted):
 def test_a_stale_patch_hides_no_other_fault(planted):
     planted("softmax.py", '"np.exp(": ', '"numpy.exp(": ')
     course = planted("softmax.py", "[[1000.0], [-1000.0]]", "[[10.0], [-10.0]]")
-    stale, passing = proofs.faults_of(course, "softmax", PRACTICE_SEED)
-    assert "no text 'numpy.exp('" in stale
+    stale, passing, unmarked = proofs.faults_of(course, "softmax", PRACTICE_SEED)
+    assert "no text 'numpy.exp('" in stale and "no text 'numpy.exp('" in unmarked
     assert "no-max-shift (rewrite 1) passes" in passing
 
 

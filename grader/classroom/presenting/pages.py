@@ -12,7 +12,7 @@ from typing import Any
 from jinja2 import TemplateError
 from markupsafe import Markup
 
-from grader.base.verdicts import Graded, Verdict
+from grader.base.verdicts import Graded, Line, Verdict
 from grader.classroom.concerns import Concern
 from grader.classroom.history.ledger import Record
 from grader.classroom.intake.listing import stem
@@ -123,7 +123,19 @@ def _page(row: Row, graded: Graded, lab: LabInfo | None) -> str:
         passed=passed,
         style=style("feedback.css"),
         card=_card,
+        not_listed=_not_listed,
     )
+
+
+def _not_listed(code: str, listing: list[Line]) -> str:
+    """The definitions that a verdict's marked listing does not show from start to end."""
+    shown = {line.text for line in listing}
+
+    def is_shown(definition: str) -> bool:
+        rows = [it.rstrip() for it in definition.split("\n") if it.strip()[:1] not in "#@"]
+        return bool(rows) and shown.issuperset([rows[0], rows[-1]])
+
+    return "\n\n".join(it for it in re.split(r"\n\n(?=\S)", code) if not is_shown(it))
 
 
 def _lines(row: Row, graded: Graded, set_by_hand: set[str]) -> Iterator[tuple[Any, ...]]:
