@@ -40,7 +40,8 @@ def replace_in(path, old, new):
 
 
 def files_under(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    files = (path for path in folder.rglob("*") if path.is_file() and path.parent.name != "spare")
+    return {path: path.read_bytes() for path in files}
 
 
 @pytest.fixture
