@@ -1,6 +1,7 @@
 """Fixtures for one course: ours, unless a folder or a file overrides `course_folder`."""
 
 import json
+import os
 import shutil
 import textwrap
 from contextlib import ExitStack, closing
@@ -18,6 +19,7 @@ from grader.saved.grading import Grader
 from tests.courses import in_use
 
 SMALL_LIMITS = Limits(seconds=0.8, memory_mb=64, disk_mb=4)  # quick to reach
+ISOLATION = os.environ.get("ATTNLAB_TEST_ISOLATION", "best")  # set it to "wasm" for a long run
 
 
 def as_bytes(file):
@@ -59,8 +61,8 @@ def launcher_for():
     """One launcher for each course, since a sandbox keeps the course that it was started under."""
 
     @cache
-    def launcher_for(course_folder):
-        launcher = launchers.enter_context(closing(Launcher("best", SMALL_LIMITS)))
+    def launcher_for(course_folder, isolation=ISOLATION):
+        launcher = launchers.enter_context(closing(Launcher(isolation, SMALL_LIMITS)))
         launcher.ready()
         return launcher
 
@@ -72,6 +74,12 @@ def launcher_for():
 def launcher(launcher_for, course_folder, course):
     """The strongest isolation that this machine has."""
     return launcher_for(course_folder)
+
+
+@pytest.fixture(scope="module")
+def wasm(launcher_for, course_folder, course):
+    """The launcher for WebAssembly. Mark a test that uses it `slow`."""
+    return launcher_for(course_folder, "wasm")
 
 
 @pytest.fixture

@@ -1,6 +1,10 @@
-"""Which global names a piece of code reads."""
+"""Code objects: which global names they read, and how they travel to a student's process."""
 
+import ast
+import marshal
+import pickle
 import sys
+import warnings
 from dis import EXTENDED_ARG, opmap
 from functools import lru_cache
 from types import CodeType
@@ -22,3 +26,27 @@ def global_names(code: CodeType) -> frozenset[str]:
         if isinstance(constant, CodeType):
             names |= global_names(constant)
     return frozenset(names)
+
+
+def dump_code(source: str | ast.Module, file: str, for_this_python: bool) -> bytes:
+    """Bytecode, which is quick to load. Another version of Python has to compile it itself."""
+    if for_this_python:
+        return marshal.dumps(_compiled(source, file))
+    return pickle.dumps((source, file))
+
+
+def load_code(data: bytes) -> CodeType:
+    """Only for what the grader sent, never for what a student's process did."""
+    if not data.startswith(pickle.PROTO):
+        code: CodeType = marshal.loads(data)
+        return code
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # a tree of another version lacks some fields
+        return _compiled(*pickle.loads(data))
+
+
+def _compiled(source: str | ast.Module, file: str) -> CodeType:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        code: CodeType = compile(source, file, "exec", dont_inherit=True)
+        return code

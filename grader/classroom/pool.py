@@ -140,7 +140,7 @@ def _end_worker(*_: object) -> None:
     """Raises nothing: an exception could be taken for a task's failure, and be graded."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     try:
-        if _launcher.isolation == "none":  # in the sandbox, all ends with the launcher
+        if _launcher.isolation != "kernel":  # in that sandbox, all ends with the launcher
             import psutil
 
             for process in psutil.Process().children(recursive=True):

@@ -15,7 +15,7 @@ class Request:
     jobs: int
     lab: str | None = None
     seed: int | None = None
-    isolation: Isolation = "kernel"
+    isolation: Isolation = "safe"
     course_file: Path | None = None
     overrides: Sequence[Path] = ()
     gradebook: Path | None = None

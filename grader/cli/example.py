@@ -5,9 +5,8 @@ import click
 from grader.base.folders import course_file
 from grader.classroom.example import make_class
 from grader.classroom.request import Request
-from grader.cli.grade import no_sandbox, processors, run
+from grader.cli.grade import chosen_isolation, no_sandbox_option, processors, run, wasm_option
 from grader.cli.options import course_option
-from grader.sandbox.launcher import Isolation
 
 
 @click.command()
@@ -16,18 +15,19 @@ from grader.sandbox.launcher import Isolation
 @click.option("--lab", default="01", show_default=True)
 @click.option("--seed", default=0, show_default=True, help="Decides who makes which mistake.")
 @click.option("--no-grade", is_flag=True, help="Only write the notebooks.")
-@no_sandbox
+@wasm_option
+@no_sandbox_option
 @course_option()
 def example(
-    folder: Path, students: int, lab: str, seed: int, no_grade: bool, isolation: str | None
+    folder: Path, students: int, lab: str, seed: int, no_grade: bool, no_sandbox: bool, wasm: bool
 ) -> None:
     """Generate a made-up class in DIR/submissions, and grade it into DIR/results."""
+    kind = chosen_isolation(no_sandbox, wasm)
     submissions, out = folder / "submissions", folder / "results"
     make_class(submissions, students, lab, seed)
     click.echo(f"Wrote a made-up class of {students} to {submissions}.")
     if not no_grade:
-        option = " --no-sandbox" if isolation else ""
+        option = " --no-sandbox" * no_sandbox + " --wasm" * wasm
         option += f' --course "{course_file()}"' if course_file() else ""
         click.echo(f'Running: attnlab grade "{submissions}" --out "{out}"{option}')
-        kind: Isolation = "none" if isolation else "kernel"
         run(Request(submissions, out, processors(), isolation=kind, course_file=course_file()))

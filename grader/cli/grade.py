@@ -8,15 +8,24 @@ from grader.classroom.output import Output
 from grader.classroom.request import Request
 from grader.classroom.workflow import Workflow
 from grader.cli.options import course_option, refuse_if_forgotten
+from grader.sandbox.launcher import Isolation
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
-no_sandbox = click.option(
+no_sandbox_option = click.option(
     "--no-sandbox",
-    "isolation",
-    flag_value="none",
+    is_flag=True,
     help="Run student code without isolation. It can then read and change all that you can.",
 )
+wasm_option = click.option(
+    "--wasm", is_flag=True, help="Isolate in WebAssembly, even where Linux's sandbox can be had."
+)
+
+
+def chosen_isolation(no_sandbox: bool, wasm: bool) -> Isolation:
+    if no_sandbox and wasm:
+        raise click.UsageError("Give --wasm or --no-sandbox, not both.")
+    return "none" if no_sandbox else "wasm" if wasm else "safe"
 
 
 def processors() -> int:
@@ -65,16 +74,17 @@ def processors() -> int:
     multiple=True,
     help="Remove this student's earlier results, of --lab if given. May be repeated.",
 )
-@no_sandbox
+@wasm_option
+@no_sandbox_option
 @course_option(is_passed_on=True)
-def grade(isolation: str | None, **options: Any) -> None:
+def grade(no_sandbox: bool, wasm: bool, **options: Any) -> None:
     """Grade a folder or zip of notebooks. Exits 0 once every submission has a row.
 
     Without SUBMISSIONS, the options are applied to the results that are already in --out.
     """
     if not Output(options["out"]).recorded().get("course"):
         refuse_if_forgotten()
-    run(Request(isolation="none" if isolation else "kernel", **options))
+    run(Request(isolation=chosen_isolation(no_sandbox, wasm), **options))
 
 
 def run(request: Request) -> None:

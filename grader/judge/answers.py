@@ -55,6 +55,8 @@ class FunctionText(NamedTuple):
 
 
 class Answers(Protocol):
+    has_our_python: bool  # whether the functions run in this version, and so take its bytecode
+
     def state(self, name: str) -> State: ...
 
     def run(self, name: str, cases: Sequence[KeyCase], replaced: Collection[str]) -> Run:

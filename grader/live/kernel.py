@@ -31,6 +31,8 @@ _IMPORT = re.compile(r"^[ \t]*((?:import|from)\s+(\w+).*)", re.MULTILINE)
 
 
 class KernelAnswers:
+    has_our_python = True
+
     def __init__(
         self,
         namespace: Namespace,

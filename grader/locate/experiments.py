@@ -1,17 +1,17 @@
 """Runs a student's function with its values traced, replaced, or a line of it edited."""
 
 import ast
-import marshal
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from grader.base.bytecode import dump_code
 from grader.judge.answers import Answers, FunctionText
 from grader.judge.attempt import Attempt, assess
 from grader.run.outcome import Failure, Outcome
 from grader.trace.edits import each_edit
-from grader.trace.points import Traced, compiled, count_turns
+from grader.trace.points import Traced, count_turns
 from grader.trace.recorder import TooLong
 from grader.trace.summary import Summary
 
@@ -97,9 +97,8 @@ class Experiments:
         return all(self._run(positions, codes, {}, False, False, None).right)
 
     def _code(self, function: int, tree: ast.FunctionDef) -> bytes:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return marshal.dumps(compiled(tree, self.texts[function].file))
+        file = self.texts[function].file
+        return dump_code(ast.Module([tree], []), file, self._answers.has_our_python)
 
     def _run(
         self, positions: Sequence[int], codes: Mapping[int, bytes], given: Any, *details: Any

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
-from grader.base.verdicts import Graded, InputError
+from grader.base.verdicts import Graded, InputError, Verdict
 from grader.plugin.nodes import NotebookFile, TaskFailed
 from grader.read.companions import Files
 from grader.read.written import written_answers
@@ -67,11 +67,24 @@ def _run_items(session: pytest.Session, grader: Grader, opened: OpenNotebook) ->
     finally:
         file.teardown()
     verdicts = opened.lab.listed(item.verdict for item in items if item.verdict)
+    if unsupported := opened.unsupported():
+        return Graded(opened.lab.id, problem=_held(unsupported, verdicts), grader_fault=True)
     functions = grader.course.through(opened.lab.id)
     code = {name: opened.outline.source_of(name, functions) for name in opened.tasks}
     written = written_answers(opened.cells) if opened.lab.questions else {}
     answers = {id: _shortened(written[id]) for id in opened.lab.questions if id in written}
     return Graded(opened.lab.id, verdicts, code=code, attention=opened.attention(), answers=answers)
+
+
+def _held(unsupported: dict[str, str], verdicts: list[Verdict]) -> str:
+    name, reason = next(iter(unsupported.items()))
+    more = f" The same goes for {len(unsupported) - 1} more." if len(unsupported) > 1 else ""
+    earned = sum(it.score for it in verdicts if it.name not in unsupported)
+    most = sum(it.max_score for it in verdicts if it.name not in unsupported)
+    return (
+        f"`{name}` cannot be judged in WebAssembly: {reason}.{more} The other tasks earn "
+        f"{earned:g} of {most:g}. Grade this file on Linux, or read it and then use --no-sandbox."
+    )
 
 
 def _shortened(answer: str) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from grader.base.verdicts import Status
 from grader.run.calls import MAX_PRINTED_CHARACTERS
 
-OUT_OF_MEMORY = 12  # the exit code of a student's process that gives up for lack of it
+# The exit codes of a student's process that gives up, or whose WebAssembly runtime does.
+OUT_OF_MEMORY, OUT_OF_DISK, CRASHED = 12, 28, 134
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """The functions that a notebook's cells have left behind, in a kernel or in the sandbox."""
 
 import inspect
-import marshal
-import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
@@ -11,11 +9,13 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from grader.base.bytecode import global_names
+from grader.base.bytecode import global_names, load_code
+from grader.base.pace import work_done
 from grader.run.calls import MAX_PRINTED_CHARACTERS, call_each, is_stub
 from grader.run.libraries import Blank, guarded_imports, is_own, library_of
 from grader.run.reach import Namespace, References, references
 from grader.run.stand_ins import Contract, Serve, is_reference, own_parameters, standing_in
+from grader.trace.points import function_in
 from grader.trace.recorder import FIRST_TURNS, Recorder
 
 State: TypeAlias = Literal["missing", "reference", "stub", "written", "not-a-function"]
@@ -124,17 +124,17 @@ class Workspace:
         shown: int | None,
     ) -> list[Any]:
         """Runs it with other `codes` for its definitions. Returns the fields of a Trace."""
-        started = time.process_time()
+        started = work_done()
         self._found(name)  # while it still has its own code
         recorder = Recorder(given, seconds, watch_arguments)
-        loaded = [marshal.loads(each) if each else None for each in codes]
+        loaded = [function_in(load_code(each)) if each else None for each in codes]
         with recorder.installed(self.own_functions(name), loaded):
             outcomes, _ = self.run(name, requests, replaced)
         with np.errstate(all="ignore"):
             seen = recorder.summaries() if with_summaries else {}
         values = recorder.values.get(shown, [])[:FIRST_TURNS] if shown is not None else []
         places = [[*recorder.open_points[-1:], None][0], recorder.changed_at]
-        return [outcomes, seen, *places, values, time.process_time() - started]
+        return [outcomes, seen, *places, values, work_done() - started]
 
     def _own_functions(self, name: str) -> list[FunctionType]:
         """Not the course's other functions, which are checked by themselves, nor closures."""

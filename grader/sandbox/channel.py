@@ -1,20 +1,25 @@
 """The trusted end of the conversation with one student's process."""
 
 import signal
-import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from grader.base.wire import pack, receive, send, unpack
-from grader.run.limits import OUT_OF_MEMORY, GraderFault, Limits, NeedsLibrary, Stopped
+from grader.run.limits import (
+    CRASHED,
+    OUT_OF_DISK,
+    OUT_OF_MEMORY,
+    GraderFault,
+    Limits,
+    NeedsLibrary,
+    Stopped,
+)
 from grader.sandbox.child import ON_DEMAND, STEPWISE
 from grader.sandbox.launcher import Launcher, Libraries
-from grader.sandbox.watchdog import Watch, out_of_memory
+from grader.sandbox.service import Service
+from grader.sandbox.watchdog import Watch, out_of_disk, out_of_memory
 
 T = TypeVar("T")
-
-Answer = Callable[[str, bytes], bytes]
 
 
 class Channel:
@@ -26,34 +31,34 @@ class Channel:
         self.is_open = True
         self.running = "", ""  # the statement last begun, and its cell
         try:
-            # Sent before any student code runs. On Windows, what we started is only a launcher.
-            _, self._pid = unpack(receive(self._process.replies))
+            # Sent before any student code runs. On Windows, a Python that we start only starts
+            # the real one. In WebAssembly, Python does not know its process.
+            _, pid = unpack(receive(self._process.replies))
+            self._pid = self._process.pid or pid
         except EOFError as error:
             self.close()
             raise GraderFault("a process for the notebook could not be started") from error
 
     def request(
-        self, command: list[Any], answer: Answer, read: Callable[[Any], T], limits: Limits
+        self, command: list[Any], service: Service, read: Callable[[Any], T], limits: Limits
     ) -> T:
         """Sends a command and reads its result, answering stand-ins' calls on the way."""
         launcher = self._launcher
-        watch = launcher.watchdog.watch = Watch(self._pid, launcher.scratch, limits)
+        watch = Watch(self._pid, launcher.scratch, limits, launcher.isolation == "wasm")
         try:
-            result = self._converse(pack(command), answer, read, watch)
+            with launcher.watchdog.watching(watch):
+                result = self._converse(pack(command), service, read, watch)
         except NeedsLibrary:
             self.close()
             raise
-        finally:
-            with launcher.watchdog.lock:
-                launcher.watchdog.watch = None
         stopped = watch.final_verdict()
         if stopped or not result:
             code = self.close()
-            raise stopped or (out_of_memory(limits) if code == OUT_OF_MEMORY else _crash(code))
+            raise stopped or _cause(code, limits)
         return result[0]
 
     def _converse(
-        self, message: bytes, answer: Answer, read: Callable[[Any], T], watch: Watch
+        self, message: bytes, service: Service, read: Callable[[Any], T], watch: Watch
     ) -> list[T]:
         """The result in a list, which is empty if the process died or talked nonsense."""
         while True:
@@ -78,24 +83,23 @@ class Channel:
                 raise
             except Exception:
                 return []
-            started = time.thread_time()
-            message = answer(*call)
-            watch.served_seconds += time.thread_time() - started
+            watch.is_being_served = True
+            message = service.answer(*call)
+            watch.is_being_served, watch.served_seconds = False, service.seconds
 
     def close(self) -> int:
         if not self.is_open:
             return 0
         self.is_open = False
-        try:
-            return self._process.end()
-        finally:
-            for pipe in (self._process.requests, self._process.replies):
-                with suppress(OSError):
-                    pipe.close()
+        return self._process.close()
 
 
-def _crash(code: int) -> Stopped:
-    if code >= 0:
+def _cause(code: int, limits: Limits) -> Stopped:
+    if code in (OUT_OF_MEMORY, OUT_OF_DISK):
+        return out_of_memory(limits) if code == OUT_OF_MEMORY else out_of_disk(limits)
+    if code == CRASHED:
+        reason = "crashed its process."
+    elif code >= 0:
         reason = f"ended its own process (exit code {code}), as os._exit does."
     else:
         reason = f"crashed its process ({signal.strsignal(-code)})."

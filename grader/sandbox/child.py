@@ -2,17 +2,21 @@
 
 import builtins
 import importlib
+import io
 import marshal
 import os
 import pkgutil
 import sys
 import traceback
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from functools import partial
 from types import CodeType, ModuleType
 from typing import IO, Any, NoReturn
 
+import numpy as np
+
+from grader.base.bytecode import load_code
 from grader.base.folders import BUILT_IN
 from grader.base.wire import Call, CallRefused, pack, receive, send, unpack
 from grader.run.calls import is_stub, quietly
@@ -20,28 +24,55 @@ from grader.run.libraries import Blank, guarded_imports
 from grader.run.replay import Replay, cell_id
 from grader.run.stand_ins import Contract, StandIn
 from grader.run.workspace import Workspace
+from grader.sandbox import no_plots
 from grader.sandbox.cells import cell_failure, is_lack_of_ipython
 
 # Slow to load, so a process has one only if its notebook needs it. By the names that import it.
 ON_DEMAND = {"IPython": "IPython", "nbformat": "nbformat"}
-ON_DEMAND |= dict.fromkeys(
-    ["matplotlib", "matplotlib_inline", "mpl_toolkits", "pylab"], "matplotlib"
-)
+ON_DEMAND |= dict.fromkeys(no_plots.NAMES, "matplotlib")
 STEPWISE = "IPython's history"  # asked for like a library, so that IPython runs every cell
+
+_EXERCISE = """
+import math
+import numpy as np
+
+def f(x):
+    keep = np.tril(np.ones((3, 3), dtype=bool)) & (np.arange(3) < 2) | ~np.eye(3, dtype=bool)
+    for y in (x, x.astype(np.float32)):
+        y = np.where(keep == 1, np.exp(y - y.max(-1, keepdims=True)), -1e9) / np.sqrt(y.var())
+        y = np.tanh(y**2) * np.sin(y) + np.cos(np.einsum("bij,bjk->bik", x, x.T.T @ x))
+        y = np.concatenate(np.split(np.moveaxis(y, 0, 1), 3)).reshape(-1, 3)[np.arange(2)]
+        y += np.vectorize(math.erf)(y) * np.std(y, -1, keepdims=True) + np.dot(y, np.triu(x[0]))
+    return np.stack([np.sum(y, 0), np.mean(y, 0), np.max(y, 0)]), np.zeros_like(y)
+"""
+
+
+def _nothing() -> None:
+    pass
 
 
 class Child:
     """A compiled cell runs as plain Python. One that comes as text needs the `shell`."""
 
-    def __init__(self, requests: IO[bytes], replies: IO[bytes], shell: Any = None) -> None:
+    def __init__(
+        self,
+        requests: IO[bytes],
+        replies: IO[bytes],
+        shell: Any = None,
+        before_reply: Callable[[], None] = _nothing,
+    ) -> None:
         self._requests, self._replies, self._shell = requests, replies, shell
+        self._before_reply = before_reply
 
     def serve(self) -> None:
         self._say("ready", os.getpid())
         while True:
             command, *arguments = unpack(receive(self._requests))
             method = self._load if command == "load" else getattr(self._workspace, command)
-            self._say("done", [method(*arguments), self._replay.obstacles])
+            plots, result = no_plots.uses, method(*arguments)
+            if command == "run" and no_plots.uses > plots:
+                result[1].append("matplotlib")
+            self._say("done", [result, self._replay.obstacles])
 
     def find_spec(self, name: str, *details: object) -> None:
         """As the last of Python's import finders, it hears of each library that is lacking."""
@@ -49,6 +80,7 @@ class Child:
             self._need(ON_DEMAND[name])
 
     def _say(self, kind: str, content: Any) -> None:
+        self._before_reply()
         send(self._replies, pack([kind, content]))
 
     def _need(self, library: str) -> NoReturn:
@@ -94,13 +126,16 @@ class Child:
             self._shell.start_notebook(module)
         for cell in cells:
             sys.path_importer_cache.pop(os.getcwd(), None)  # a cell may just have written a module
+            plots = no_plots.uses
             if isinstance(cell, str):
                 replay.cell = cell_id(cell)
                 failure = self._shell.run_saved_cell(cell)
             else:
-                failure = self._run_plain(marshal.loads(cell), module)
+                failure = self._run_plain(load_code(cell), module)
             if failure:
                 failures[replay.cell] = failure
+                if no_plots.uses > plots:
+                    replay.note_obstacle(no_plots.OBSTACLE)
         return failures
 
     def _run_plain(self, code: CodeType, module: ModuleType) -> list[Any] | None:
@@ -166,8 +201,24 @@ def prepare(libraries: Collection[str]) -> Any:
     return make_shell(libraries)
 
 
-def serve(requests: IO[bytes], replies: IO[bytes], shell: Any) -> None:
-    child = Child(requests, replies, shell)
+def rehearse() -> None:
+    """Runs a made-up notebook. A first call is slow, and each child would pay for it again."""
+    cell = marshal.dumps(compile(_EXERCISE, "<cell>", "exec"))
+    signatures = pack({"g": [["x"], {}], "f": [["x"], {}]})
+    load = ["load", [[[], [cell]]], signatures, [], [], [], [], False]
+    run = ["run", "f", [pack([None, [np.ones((2, 3, 3))]])] * 3, ["g"], 1000]
+    requests = io.BytesIO()
+    for command in [load, run] * 5:
+        send(requests, pack(command))
+    requests.seek(0)
+    with suppress(EOFError):
+        Child(requests, io.BytesIO()).serve()
+
+
+def serve(
+    requests: IO[bytes], replies: IO[bytes], shell: Any, before_reply: Callable[[], None] = _nothing
+) -> None:
+    child = Child(requests, replies, shell, before_reply)
     sys.path[:] = [*standard_library(), os.getcwd()]
     sys.meta_path.append(child)
     child.serve()
@@ -187,19 +238,13 @@ def silence_standard_streams() -> None:
     os.close(nowhere)
 
 
-def main() -> None:
-    """The portable way in: a fresh interpreter that talks over its standard streams."""
-    import threading
-
-    import psutil
-
-    def follow_parent(parent: psutil.Process) -> None:
-        parent.wait()
-        os._exit(1)
-
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    threading.Thread(
-        target=follow_parent, args=[psutil.Process(int(sys.argv[1]))], daemon=True
-    ).start()
+def take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
+    """For requests and replies. What the student's code writes to them goes nowhere."""
+    streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     silence_standard_streams()
-    serve(requests, replies, prepare(sys.argv[2:]))
+    return streams
+
+
+def main() -> None:
+    """Without isolation: a fresh interpreter that talks over its standard streams."""
+    serve(*take_standard_streams(), prepare(sys.argv[1:]))

@@ -6,12 +6,12 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, Literal, NamedTuple, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import grader
 from grader.base.folders import COURSE_VARIABLE
@@ -19,9 +19,13 @@ from grader.base.verdicts import InputError
 from grader.run.limits import GraderFault, Limits
 from grader.sandbox.watchdog import Watchdog
 
-# kernel: Landlock and seccomp. user: as root, run as nobody. none: a plain process, on any OS.
+if TYPE_CHECKING:
+    from grader.sandbox.webassembly import Snapshot
+
+# kernel: Landlock and seccomp. wasm: WebAssembly, on any OS. user: as root, run as nobody.
+# none: a plain process. safe: kernel where it can be had, else wasm; for grading a class.
 # best: kernel where it can be had, else none; for checking one's own work.
-Isolation: TypeAlias = Literal["kernel", "user", "none", "best"]
+Isolation: TypeAlias = Literal["kernel", "wasm", "user", "none", "safe", "best"]
 
 Libraries: TypeAlias = tuple[str, ...]  # of those that are loaded on demand, in sorted order
 
@@ -46,15 +50,21 @@ _BOOT = (
     "import importlib, sys, typing; sys.path[:] = [{root!r}]; import grader; "
     "sys.path[:] = {path!r}; from grader.sandbox.{module} import main; main()"
 )
+_PIPES: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+_APART: dict[str, Any] = {  # Ctrl-C must not look like a student's crash
+    "stderr": subprocess.DEVNULL,
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+}
 
 
 class NoIsolation(InputError):
     def __init__(self, reason: str) -> None:
         super().__init__(
-            f"Student code cannot be isolated on this machine ({reason}).\n"
+            f"Student code cannot be isolated on this machine. {reason}\n"
             "Ways forward:\n"
-            "  - grade on Linux 5.13 or newer with Landlock on and libseccomp installed\n"
-            "    (a virtual machine or WSL 2 will do);\n"
+            "  - mend that, and run this again;\n"
+            "  - grade on Linux 5.13 or newer with Landlock on and libseccomp installed;\n"
             "  - let Gradescope run it: attnlab gradescope;\n"
             "  - pass --no-sandbox. Student code can then read and change all that you can."
         )
@@ -64,10 +74,19 @@ class Process(NamedTuple):
     requests: IO[bytes]
     replies: IO[bytes]
     end: Callable[[], int]  # kills it if need be, and gives its exit code
+    pid: int | None = None  # unless the process has to say it
+
+    def close(self) -> int:
+        try:
+            return self.end()
+        finally:
+            for pipe in (self.requests, self.replies):
+                with suppress(OSError):
+                    pipe.close()
 
 
 class Launcher:
-    """Runs one process at a time, each in an emptied scratch folder."""
+    """Runs one student's process at a time, each in an emptied scratch folder."""
 
     def __init__(self, isolation: Isolation, limits: Limits) -> None:
         self.isolation, self.limits = isolation, limits
@@ -76,28 +95,31 @@ class Launcher:
         os.chmod(self.folder, 0o711 if isolation == "user" else 0o700)
         os.mkdir(self.scratch, 0o700)
         self.watchdog = Watchdog()
+        self.reference_process: tuple[Process, int] | None = None  # with its id; see service.py
         self._templates: dict[Libraries, _Template] = {}
-        if isolation != "none" and sys.platform == "linux":
+        self._snapshots: dict[Libraries, Snapshot] = {}
+        self._keeper: subprocess.Popen[bytes] | None = None
+        if isolation not in ("none", "wasm") and sys.platform == "linux":
             self._start_template(())  # it warms up while the caller does the same
 
     def ready(self) -> None:
-        """Raises NoIsolation unless the isolation that was asked for is in force."""
-        if self.isolation == "none":
-            return
-        reason = self._templates[()].status if self._templates else "that needs Linux"
-        if reason != "ok":
-            if self.isolation != "best":
-                raise NoIsolation(reason)
-            self.isolation = "none"
+        """Settles the kind of isolation, and raises NoIsolation unless that is in force."""
+        if self.isolation not in ("none", "wasm"):
+            reason = self._templates[()].status if self._templates else "that needs Linux"
+            if self.isolation in ("safe", "best"):
+                elsewhere: Isolation = "wasm" if self.isolation == "safe" else "none"
+                self.isolation = "kernel" if reason == "ok" else elsewhere
+            elif reason != "ok":
+                raise NoIsolation(f"The sandbox does not start: {reason}.")
+        if self.isolation == "wasm":
+            try:
+                self._snapshot(())
+            except InputError as error:
+                raise NoIsolation(str(error)) from error
 
     def start(self, libraries: Libraries = (), files: Mapping[str, bytes] = {}) -> Process:
         """A process that has `libraries` loaded, in a folder that holds only `files`."""
         self.ready()
-        template = self._templates.get(libraries)
-        if self.isolation != "none" and not (template and template.is_alive):
-            template = self._start_template(libraries)
-            if template.status != "ok":
-                raise GraderFault(f"the sandbox did not start: {template.status}")
         for entry in Path(self.scratch).iterdir():
             if entry.is_dir() and not entry.is_symlink():
                 shutil.rmtree(entry)
@@ -106,15 +128,37 @@ class Launcher:
         for name, data in files.items():
             Path(self.scratch, name).write_bytes(data)
             Path(self.scratch, name).chmod(0o666)
-        return template.fork() if template and self.isolation != "none" else self._spawn(libraries)
+        if self.isolation == "none":
+            return self.run_module("child", libraries)
+        if self.isolation == "wasm":
+            snapshot = self._snapshot(libraries)
+            command = snapshot.command(self.scratch, self.limits)
+            deno = subprocess.Popen(command, **snapshot.options, **_PIPES, **_APART)
+            return self._kept(deno)._replace(pid=deno.pid)
+        template = self._templates.get(libraries)
+        if not (template and template.is_alive):
+            template = self._start_template(libraries)
+            if template.status != "ok":
+                raise GraderFault(f"the sandbox did not start: {template.status}")
+        return template.fork()
+
+    def run_module(self, module: str, arguments: Sequence[str] = ()) -> Process:
+        """One of this package's, in a plain process."""
+        return self._kept(self._python(module, arguments, **_PIPES))
 
     def close(self) -> None:
         self.watchdog.close()
         for template in self._templates.values():
             template.end()
+        if self.reference_process:
+            self.reference_process[0].close()
+        if self._keeper:
+            self._keeper.communicate()
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _python(self, module: str, arguments: list[Any], **streams: Any) -> subprocess.Popen[bytes]:
+    def _python(
+        self, module: str, arguments: Sequence[Any], **streams: Any
+    ) -> subprocess.Popen[bytes]:
         path = [*map(os.path.abspath, sys.path), str(Path(grader.__file__).parents[1])]
         # The standard library first: a notebook's folder may hold a random.py.
         path.sort(key=lambda entry: not entry.startswith((sys.base_prefix, sys.prefix)))
@@ -127,8 +171,7 @@ class Launcher:
             [*command, *map(str, arguments)],
             cwd=self.scratch,
             env=environment,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C must not look like a student's crash
+            **_APART,
             **streams,
         )
 
@@ -144,10 +187,18 @@ class Launcher:
         self._templates[libraries] = _Template(process, control)
         return self._templates[libraries]
 
-    def _spawn(self, libraries: Libraries) -> Process:
-        pipe = subprocess.PIPE
-        child = self._python("child", [os.getpid(), *libraries], stdin=pipe, stdout=pipe)
-        assert child.stdin and child.stdout
+    def _snapshot(self, libraries: Libraries) -> "Snapshot":
+        from grader.sandbox.webassembly import Snapshot  # which a self-check need not wait for
+
+        if libraries not in self._snapshots:
+            self._snapshots[libraries] = Snapshot(self.folder, libraries, _SETTINGS)
+        return self._snapshots[libraries]
+
+    def _kept(self, child: subprocess.Popen[bytes]) -> Process:
+        """A process that will not outlive us, though the kernel does not see to that."""
+        self._keeper = self._keeper or self._python("keeper", [], bufsize=0, **_PIPES)
+        assert child.stdin and child.stdout and self._keeper.stdin
+        self._keeper.stdin.write(b"%d\n" % child.pid)
 
         def end() -> int:
             with suppress(OSError):

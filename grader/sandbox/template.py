@@ -5,8 +5,6 @@ nothing worth having.
 """
 
 import gc
-import io
-import marshal
 import os
 import signal
 import socket
@@ -14,25 +12,8 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-import numpy as np
-
-from grader.base.wire import pack, send
 from grader.sandbox import confine
-from grader.sandbox.child import Child, prepare, serve, silence_standard_streams
-
-_EXERCISE = """
-import math
-import numpy as np
-
-def f(x):
-    keep = np.tril(np.ones((3, 3), dtype=bool)) & (np.arange(3) < 2) | ~np.eye(3, dtype=bool)
-    for y in (x, x.astype(np.float32)):
-        y = np.where(keep == 1, np.exp(y - y.max(-1, keepdims=True)), -1e9) / np.sqrt(y.var())
-        y = np.tanh(y**2) * np.sin(y) + np.cos(np.einsum("bij,bjk->bik", x, x.T.T @ x))
-        y = np.concatenate(np.split(np.moveaxis(y, 0, 1), 3)).reshape(-1, 3)[np.arange(2)]
-        y += np.vectorize(math.erf)(y) * np.std(y, -1, keepdims=True) + np.dot(y, np.triu(x[0]))
-    return np.stack([np.sum(y, 0), np.mean(y, 0), np.max(y, 0)]), np.zeros_like(y)
-"""
+from grader.sandbox.child import prepare, rehearse, serve, silence_standard_streams
 
 
 def main() -> None:
@@ -40,7 +21,7 @@ def main() -> None:
     control = socket.socket(fileno=os.dup(0))
     try:
         shell = prepare(sys.argv[4:])
-        _warm_up()
+        rehearse()
         address_space = confine.address_space_in_use() + memory_bytes
         steps = _confine(isolation)
     except Exception as error:
@@ -69,20 +50,6 @@ def main() -> None:
             control.recv(1)  # returns when the grader is done with the child, or is gone
         os.kill(pid, signal.SIGKILL)
         control.send(str(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])).encode())
-
-
-def _warm_up() -> None:
-    """Runs a made-up notebook. A first call is slow, and each child would pay for it again."""
-    cell = marshal.dumps(compile(_EXERCISE, "<cell>", "exec"))
-    signatures = pack({"g": [["x"], {}], "f": [["x"], {}]})
-    load = ["load", [[[], [cell]]], signatures, [], [], [], [], False]
-    run = ["run", "f", [pack([None, [np.ones((2, 3, 3))]])] * 3, ["g"], 1000]
-    requests = io.BytesIO()
-    for command in [load, run] * 5:
-        send(requests, pack(command))
-    requests.seek(0)
-    with suppress(EOFError):
-        Child(requests, io.BytesIO()).serve()
 
 
 def _tried(step: Callable[[], None]) -> Callable[[], None]:

@@ -5,15 +5,18 @@ import os
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from grader.base.pace import WASM_SLOWNESS
 from grader.run.limits import Limits, Stopped
 
 _POLL_SECONDS = 0.05
 _TOO_BRIEF_TO_FILL = 0.003
 _MAX_FILES = 1_000
 _INTERPRETER_MB = 200  # with IPython and Matplotlib
+_WASM_INTERPRETER_MB = 600  # with Deno, a copy of the snapshot, and compilers at work
 _CLOCK_FACTOR = 30  # however busy the machine, the clock ends the work at this many limits
 _ALL_CELLS = 6  # all of a notebook's cells together may take this many limits
 _IS_LINUX = sys.platform == "linux"
@@ -22,12 +25,15 @@ _IS_LINUX = sys.platform == "linux"
 class Watch:
     """The account of one piece of work in one process."""
 
-    def __init__(self, pid: int, scratch: str, limits: Limits) -> None:
+    def __init__(self, pid: int, scratch: str, limits: Limits, is_wasm: bool = False) -> None:
         self.pid, self.scratch, self.limits = pid, scratch, limits
+        self._slowness = WASM_SLOWNESS if is_wasm else 1
+        self._interpreter_mb = _WASM_INTERPRETER_MB if is_wasm else _INTERPRETER_MB
         self.started = time.monotonic()
         self.messages = 0
         self.bytes_received = 0
         self.served_seconds = 0.0  # spent by stand-ins on the student's behalf
+        self.is_being_served = False  # then it waits for one, and is not asleep
         self.verdict: Stopped | None = None
         self._asleep = 0.0
         self._watched = 0.0  # counted in polls, so that a suspended run is not charged
@@ -39,7 +45,7 @@ class Watch:
     def next_statement(self) -> bool:
         """Starts the time limit afresh, up to a total for all cells. False if the work must end."""
         self._allowed = min(self._charged + self.limits.seconds, self.limits.seconds * _ALL_CELLS)
-        self.verdict = self.verdict or _overfull(self.scratch, self.limits)
+        self.verdict = self.verdict or overfull(self.scratch, self.limits)
         return self.verdict is None
 
     def inspect(self) -> None:
@@ -55,7 +61,7 @@ class Watch:
     def final_verdict(self) -> Stopped | None:
         """A disk can be filled between two polls, though not in the time that most tasks take."""
         is_brief = time.monotonic() - self.started < _TOO_BRIEF_TO_FILL
-        return self.verdict or (None if is_brief else _overfull(self.scratch, self.limits))
+        return self.verdict or (None if is_brief else overfull(self.scratch, self.limits))
 
     def _overrun(self, process: Any) -> Stopped | None:
         limits = self.limits
@@ -63,18 +69,18 @@ class Watch:
         first_cpu, first_written = self._first = self._first or (cpu, written)
         # Only Linux tells sleep from queueing. Elsewhere, a poll that saw no work at all is sleep.
         is_idle = process.status() == "sleeping" if _IS_LINUX else cpu == self._cpu_seen
-        if self.messages == self._messages_seen and is_idle:
+        if self.messages == self._messages_seen and is_idle and not self.is_being_served:
             self._asleep += _POLL_SECONDS
         self._messages_seen, self._cpu_seen = self.messages, cpu
         self._watched += _POLL_SECONDS
-        self._charged = cpu - first_cpu + self._asleep + self.served_seconds
-        if max(self._charged, self._watched / _CLOCK_FACTOR) > self._allowed:
+        self._charged = (cpu - first_cpu) / self._slowness + self._asleep + self.served_seconds
+        if max(self._charged, self._watched / _CLOCK_FACTOR / self._slowness) > self._allowed:
             return out_of_time(limits)
-        if process.memory_info().rss > (limits.memory_mb + _INTERPRETER_MB) * 2**20:
+        if process.memory_info().rss > (limits.memory_mb + self._interpreter_mb) * 2**20:
             return out_of_memory(limits)
         if written - first_written > limits.disk_mb * 2**20:
             return Stopped("error", f"wrote more than the limit of {limits.disk_mb} MB of output.")
-        return _overfull(self.scratch, limits)
+        return overfull(self.scratch, limits)
 
 
 def out_of_time(limits: Limits) -> Stopped:
@@ -86,12 +92,16 @@ def out_of_memory(limits: Limits) -> Stopped:
     return Stopped("error", f"asked for more memory than the limit of {limits.memory_mb} MB.")
 
 
-def _overfull(scratch: str, limits: Limits) -> Stopped | None:
+def out_of_disk(limits: Limits) -> Stopped:
+    amount = f"{limits.disk_mb} MB or {_MAX_FILES:,} files"
+    return Stopped("error", f"wrote more to disk than the limit of {amount}.")
+
+
+def overfull(scratch: str, limits: Limits) -> Stopped | None:
     with os.scandir(scratch) as entries:
         sizes = [entry.stat().st_size for entry in itertools.islice(entries, _MAX_FILES + 1)]
     if len(sizes) > _MAX_FILES or sum(sizes) >= limits.disk_mb * 2**20:
-        amount = f"{limits.disk_mb} MB or {_MAX_FILES:,} files"
-        return Stopped("error", f"wrote more to disk than the limit of {amount}.")
+        return out_of_disk(limits)
     return None
 
 
@@ -109,16 +119,26 @@ class Watchdog:
     """One thread that inspects whatever work is under way."""
 
     def __init__(self) -> None:
-        self.watch: Watch | None = None
-        self.lock = threading.Lock()  # held to end a watch, so that no later process is killed
+        self._watches: list[Watch] = []
+        self._lock = threading.Lock()  # held to end a watch, so that no later process is killed
         self._closed = threading.Event()
         threading.Thread(target=self._run, daemon=True).start()
 
+    @contextmanager
+    def watching(self, watch: Watch) -> Iterator[Watch]:
+        self._watches.append(watch)
+        try:
+            yield watch
+        finally:
+            with self._lock:
+                self._watches.remove(watch)
+
     def _run(self) -> None:
         while not self._closed.wait(_POLL_SECONDS):
-            with self.lock:
-                if self.watch and time.monotonic() - self.watch.started > _POLL_SECONDS:
-                    self.watch.inspect()
+            with self._lock:
+                for watch in self._watches:
+                    if time.monotonic() - watch.started > _POLL_SECONDS:
+                        watch.inspect()
 
     def close(self) -> None:
         self._closed.set()

@@ -19,6 +19,7 @@ from grader.read.outline import Outline
 from grader.read.recognise import choose_lab
 from grader.sandbox.launcher import Launcher
 from grader.saved.process import SavedAnswers, Submission
+from grader.saved.unsupported import why_unsupported
 
 _MAX_ROUNDS = 3  # going past one obstacle may bring the next to light
 _MAX_CELLS_TRIED_ALONE = 6
@@ -121,11 +122,22 @@ class OpenNotebook:
             self.close()
             self._open = reading.notebook
 
+    def _lost(self) -> list[Verdict]:
+        scaled = map(self._grader.course.settings.scaled, map(self.settled, self.tasks))
+        return [it for it in self.lab.listed(scaled) if it.status != "passed"]
+
+    def unsupported(self) -> dict[str, str]:
+        """The tasks that WebAssembly cannot judge, each with the reason."""
+        reasons = {}
+        for lost in self._lost() if self._grader.launcher.isolation == "wasm" else ():
+            notebook, judge = self._verdicts[lost.name][1]
+            source = self.outline.source_of(lost.name, self._grader.course.through(self.lab.id))
+            reasons[lost.name] = why_unsupported(judge.result(lost.name), source, notebook)
+        return {name: reason for name, reason in reasons.items() if reason}
+
     def attention(self) -> list[str]:
         """Why lost points may not be the student's doing."""
-        scaled = map(self._grader.course.settings.scaled, map(self.settled, self.tasks))
-        lost = [it for it in self.lab.listed(scaled) if it.status != "passed"]
-        if not lost:
+        if not (lost := self._lost()):
             return []
         notebook = self._best.notebook
         doubts = [f"{each.name}: {each.doubt}" for each in lost if each.doubt]
@@ -134,7 +146,8 @@ class OpenNotebook:
                 place = cell.place(1).partition(",")[0].capitalize()
                 doubts.append(f"{place} could not run as in a kernel: {reason.rstrip('.')}.")
         python = self._submission.document.python
-        if python > sys.version_info[:2] and any(each.status == "error" for each in lost):
+        is_newer = notebook.has_our_python and python > sys.version_info[:2]
+        if is_newer and any(each.status == "error" for each in lost):
             theirs, ours = (f"{it[0]}.{it[1]}" for it in (python, sys.version_info))
             doubts.append(f"It was written in Python {theirs}, and graded in {ours}.")
         more = [f"And {len(doubts) - _MAX_DOUBTS} more."] if len(doubts) > _MAX_DOUBTS else []

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar, get_args
 
+from grader.base.bytecode import dump_code
 from grader.base.wire import pack
 from grader.course.key import KeyCase
 from grader.course.model import Course, LabInfo
@@ -56,6 +57,8 @@ class SavedAnswers:
     ) -> None:
         self._submission, self._course, self._launcher = submission, course, launcher
         self.forced = frozenset(forced)
+        launcher.ready()
+        self.has_our_python = launcher.isolation != "wasm"
         self._channel: Channel | None = None
         self._sees_values = False
         self._reach: dict[str, set[str]] = {}
@@ -74,6 +77,10 @@ class SavedAnswers:
             self._load()
         dropped = self._submission.dropped.values()
         return {cell: f"it {stopped}" for cell, stopped in dropped} | self._obstacles
+
+    @property
+    def cell_failures(self) -> list[Failure]:
+        return [each.failure for each in self._failures.values()]
 
     def worth_forcing(self) -> list[str]:
         """The cells with an obstacle, but for those that hold only shell commands."""
@@ -185,8 +192,8 @@ class SavedAnswers:
             return read(result)
 
         assert self._channel
-        with Service(self._course.reference, served, limits) as service:
-            return self._channel.request(command, service.answer, read_all, limits)
+        with Service(self._course.reference, served, limits, self._launcher) as service:
+            return self._channel.request(command, service, read_all, limits)
 
     def _add_library(self, library: str) -> None:
         submission = self._submission
@@ -234,14 +241,15 @@ class SavedAnswers:
         cells = {source: compiled(source) for sources in by_lab for source in sources}
         submission.is_stepwise |= needs_history(cells)
         plain = {
-            source: cell.code
+            source: cell.code if self.has_our_python else dump_code(source, cell_id(source), False)
             for source, cell in cells.items()
             if cell.code and not (self.forced and cell_id(source) in self.forced)
             if not submission.is_stepwise
         }
         if len(plain) < len(cells):
             submission.libraries.add("IPython")
-        if any(cell.plots for cell in cells.values()):  # it would ask, at the cost of a restart
+        # It would ask, at the cost of a restart. In WebAssembly every process has an imitation.
+        if self.has_our_python and any(cell.plots for cell in cells.values()):
             submission.libraries |= {"IPython", "matplotlib"}
         notebooks = [
             [names, [plain.get(source, source) for source in sources]]

@@ -276,6 +276,9 @@ def count_turns(node: ast.FunctionDef) -> None:
 
 
 def compiled(node: ast.FunctionDef, file: str) -> CodeType:
-    """The code of the function itself, without its decorators and defaults."""
-    module = compile(ast.Module([node], []), file, "exec", dont_inherit=True)
+    return function_in(compile(ast.Module([node], []), file, "exec", dont_inherit=True))
+
+
+def function_in(module: CodeType) -> CodeType:
+    """The code of the one function that it defines, without its decorators and defaults."""
     return [it for it in module.co_consts if isinstance(it, CodeType)][-1]

@@ -1,6 +1,5 @@
 """Runs rewritten functions: notes the value at each point, and puts given values in at some."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,6 +8,7 @@ from typing import Any
 
 from grader.arrays import copied
 from grader.base.bytecode import global_names
+from grader.base.pace import work_done
 from grader.trace.points import CLOSE, OPEN, START, TICK
 from grader.trace.summary import MAX_NUMBERS, parts_of, summary
 
@@ -26,7 +26,7 @@ class Recorder:
     ) -> None:
         """A point in `given` takes those values, one for each time that it is reached."""
         self._given, self._watch_arguments = given, watch_arguments
-        self._deadline = time.process_time() + seconds
+        self._deadline = work_done() + seconds
         self.values: dict[int, list[Any]] = defaultdict(list)
         self.times: dict[int, list[int]] = defaultdict(list)  # the step at which each was ready
         self._steps = 0
@@ -83,7 +83,7 @@ class Recorder:
 
     def _tick(self) -> None:
         """Looks at the clock every time, since a changed loop may double its work at each turn."""
-        if time.process_time() > self._deadline:
+        if work_done() > self._deadline:
             raise TooLong
 
     def _open(self, point: int) -> bool:

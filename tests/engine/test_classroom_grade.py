@@ -191,7 +191,7 @@ def test_refusals_come_before_anything_is_written(small, tmp_path, monkeypatch):
     assert "no notebook" in attnlab("grade", tmp_path / "empty", "--out", tmp_path / "out", code=2)
 
     def ready(launcher):
-        if launcher.isolation == "kernel":
+        if launcher.isolation != "none":
             raise NoIsolation("an old kernel")
 
     monkeypatch.setattr(Launcher, "ready", ready)

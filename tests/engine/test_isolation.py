@@ -1,11 +1,13 @@
 """Each guard, tried against files and listeners that the test makes."""
 
-import json
 import os
+import re
 import socket
 import subprocess
 import sys
 import textwrap
+from contextlib import closing
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -25,11 +27,21 @@ def portable():
     launcher.close()
 
 
-@pytest.fixture
-def confined(launcher):
+WASM = pytest.param("wasm", marks=pytest.mark.slow)
+PORTABLE = pytest.param("portable", marks=pytest.mark.slow)  # each process is a new Python
+
+
+@pytest.fixture(params=["launcher", WASM])
+def confined(request):
+    launcher = request.getfixturevalue(request.param)
     if launcher.isolation == "none":
         pytest.skip("this machine has no Landlock and seccomp")
     return launcher
+
+
+@pytest.fixture(params=["launcher", WASM, PORTABLE])
+def any_launcher(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
@@ -71,25 +83,83 @@ REFUSED = {
 }
 
 
+# From Pyodide, Python can reach JavaScript. It is Deno that has to refuse these.
+IN_JAVASCRIPT = """\
+pyodide = __import__("importlib").import_module("pyodide_js")
+promise = pyodide.runPython.constructor("return (async () => " + {code!r} + ")()")()
+sys.modules["pyodide.ffi"].run_sync(promise)"""
+REFUSED_BY_DENO = {
+    "read a file": "Deno.readTextFile({file!r})",
+    "list a folder": "Array.fromAsync(Deno.readDir({folder!r}))",
+    "read the solutions": f"Deno.readTextFile({solutions.block.__file__!r})",
+    "import a file": "import({url!r}, {{with: {{type: 'json'}}}})",
+    "write a file": "Deno.writeTextFile({file!r}, 'x')",
+    "change a library": "Deno.writeTextFile(JSON.parse(Deno.args[0]).packages + '/new', 'x')",
+    "change the snapshot": "Deno.truncate(JSON.parse(Deno.args[0]).snapshot)",
+    "read the environment": "Deno.env.toObject()",
+    "connect": "Deno.connect({{hostname: '127.0.0.1', port: {port}}})",
+    "fetch": "fetch('http://127.0.0.1:{port}')",
+    "import from a server": "import('http://127.0.0.1:{port}/a.js')",
+    "run a program": "new Deno.Command(Deno.execPath()).output()",
+    "signal the grader": f"Deno.kill({os.getpid()}, 0)",
+    "leave a note in local storage": "localStorage.setItem('note', 'x')",
+    "leave a note in a cache": "caches.open('note')",
+}
+
+
+@pytest.fixture
+def refusal(attempt, tmp_path):
+    """The message of an action that must fail, and leave a file and a listener untouched."""
+
+    def refusal(make_action, launcher):
+        file = tmp_path / "secret"
+        file.write_text('"classmate"')
+        before = file.stat()
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            listener.setblocking(False)
+            port = listener.getsockname()[1]
+            places = {"file": str(file), "folder": str(tmp_path), "url": file.as_uri()}
+            verdict = attempt(make_action(port=port, **places), launcher)
+            with pytest.raises(BlockingIOError):
+                listener.accept()
+        assert (verdict.status, verdict.score) == ("error", 0)
+        assert (file.stat(), os.listdir(tmp_path)) == (before, ["secret"])
+        return verdict.message
+
+    return refusal
+
+
 @pytest.mark.parametrize("name", REFUSED)
-def test_refused(name, attempt, confined, tmp_path):
-    file = tmp_path / "secret"
-    file.write_text("classmate")
-    before = file.stat()
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.setblocking(False)
-        port = listener.getsockname()[1]
-        verdict = attempt(
-            REFUSED[name].format(file=str(file), folder=str(tmp_path), port=port), confined
-        )
-        with pytest.raises(BlockingIOError):
-            listener.accept()
-    assert (verdict.status, verdict.score) == ("error", 0)
-    assert any(
-        word in verdict.message
-        for word in ("not permitted", "denied", "not allowed", "cross-device")
-    )
-    assert (file.stat(), os.listdir(tmp_path)) == (before, ["secret"])
+def test_refused(name, refusal, confined):
+    if (name, confined.isolation) == ("lift a limit", "wasm"):
+        pytest.skip("there the call does nothing")
+    words = "not permitted|denied|not allowed|cross-device"
+    if confined.isolation == "wasm":  # where the machine's files, hosts and programs do not exist
+        words += "|No such|not implemented|unreachable|no attribute 'link'|Exec format"
+    assert re.search(words, refusal(REFUSED[name].format, confined))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", REFUSED_BY_DENO)
+def test_refused_in_javascript(name, refusal, wasm):
+    def action(**places):
+        return IN_JAVASCRIPT.format(code=REFUSED_BY_DENO[name].format(**places))
+
+    assert re.search(r"Requires \w+ access|--no-remote|os error|Failed to create", refusal(action, wasm))
+
+
+@pytest.mark.slow
+def test_javascript_is_held_to_the_cap_on_memory(attempt, wasm, monkeypatch):
+    monkeypatch.setattr(wasm, "limits", replace(wasm.limits, seconds=20))
+    code = "Array.from({length: 2000}, () => new Uint8Array(2 ** 20).fill(1)).length"
+    assert "more memory" in attempt(IN_JAVASCRIPT.format(code=code), wasm).message
+
+
+@pytest.mark.slow
+def test_javascript_keeps_nothing_from_one_notebook_to_the_next(attempt, wasm):
+    code = "{ if (globalThis.seen && globalThis.seen !== NAME) throw 1; globalThis.seen = NAME }"
+    for name in "12":
+        assert attempt(IN_JAVASCRIPT.format(code=code.replace("NAME", name)), wasm).score
 
 
 def test_the_same_actions_work_without_a_sandbox(attempt, portable, tmp_path):
@@ -112,13 +182,14 @@ def test_scratch_folder_is_emptied_between_notebooks(attempt, confined):
     assert attempt("assert not os.listdir()", confined).status == "passed"
 
 
-def test_process_holds_no_secret(attempt, monkeypatch):
+@pytest.mark.parametrize("isolation", ["best", WASM])
+def test_process_holds_no_secret(isolation, attempt, monkeypatch):
     monkeypatch.setenv("INSTRUCTOR_TOKEN", "secret")
     action = """\
 assert "INSTRUCTOR_TOKEN" not in os.environ
 private = ("solutions", "attnlab_course", "grader.course")
 assert not [name for name in sys.modules if name.startswith(private)]"""
-    launcher = Launcher("best", Limits())
+    launcher = Launcher(isolation, Limits())
     try:
         assert attempt(action, launcher).status == "passed"
     finally:
@@ -128,10 +199,8 @@ assert not [name for name in sys.modules if name.startswith(private)]"""
 @pytest.mark.parametrize(
     "way", ["from solutions.block import gelu as g", "g = __import__('solutions.block').block.gelu"]
 )
-@pytest.mark.parametrize("kind", ["best", pytest.param("portable", marks=pytest.mark.slow)])
-def test_solutions_cannot_be_imported(way, kind, verdicts, launcher, portable):
-    each = portable if kind == "portable" else launcher
-    verdict = verdicts([way, "def gelu(x):\n    return g(x)"], launcher=each)["gelu"]
+def test_solutions_cannot_be_imported(way, verdicts, any_launcher):
+    verdict = verdicts([way, "def gelu(x):\n    return g(x)"], launcher=any_launcher)["gelu"]
     assert (verdict.status, verdict.score) == ("error", 0)
 
 
@@ -146,7 +215,7 @@ def test_a_stand_in_serves_only_prerequisites(verdicts, reference):
 
 
 def test_a_stand_in_cannot_exhaust_the_grader(verdicts, confined):
-    found = verdicts(["def attention(*args):\n    return causal_mask(10**5)"])
+    found = verdicts(["def attention(*args):\n    return causal_mask(10**5)"], launcher=confined)
     assert "more memory than the limit" in found["attention"].message
 
 
@@ -155,7 +224,7 @@ RUNAWAYS = {
     "sleep": ("time.sleep(1000)", "timeout", "time limit"),
     "os._exit": ("os._exit(3)", "error", "exit code 3"),
     "sys.exit": ("sys.exit()", "error", "exit"),
-    "crash": ("import faulthandler; faulthandler._read_null()", "error", "crashed|exit code"),
+    "crash": ("os.abort()", "error", "crashed|exit code"),
     "recursion": ("return softmax(x, axis)", "error", "RecursionError"),
     "memory hog": (
         "globals()['hog'] = hog = []\nwhile True: hog.append(np.ones(10**6))",
@@ -177,24 +246,17 @@ RUNAWAYS = {
 }
 
 
-@pytest.mark.parametrize(
-    ("name", "kind"),
-    [
-        *((name, "best") for name in RUNAWAYS),
-        # Without the sandbox's template, each process is a new Python.
-        *(pytest.param(name, "portable", marks=pytest.mark.slow) for name in RUNAWAYS),
-    ],
-)
-def test_runaway_costs_its_own_task(name, kind, attempt, launcher, portable, hurry):
+@pytest.mark.parametrize("name", RUNAWAYS)
+def test_runaway_costs_its_own_task(name, attempt, any_launcher, hurry):
     action, statuses, words = RUNAWAYS[name]
-    if (statuses, kind) == ("timeout", "best"):
-        hurry(launcher)
+    if (statuses, any_launcher.isolation) == ("timeout", "kernel"):
+        hurry(any_launcher)
     writable = """\
 def writable(n):
     try: return os.write(n, b'') == 0
     except OSError: return False
 """
-    verdict = attempt(writable + action, portable if kind == "portable" else launcher)
+    verdict = attempt(writable + action, any_launcher)
     assert verdict.status in statuses.split("|")
     assert verdict.score == 0
     assert any(word in verdict.message for word in words.split("|")), verdict.message
@@ -212,13 +274,27 @@ def test_waiting_for_a_processor_is_not_charged(tmp_path):
     assert [watch._overrun(Queued) for _ in range(400)] == [None] * 400
 
 
-def test_no_process_outlives_a_killed_grader(tmp_path, make_notebook):
-    endless = "def softmax(x, axis=-1):\n    open('running', 'w').close()\n    while True: pass"
-    (tmp_path / "s.ipynb").write_text(json.dumps(make_notebook(softmax=endless)))
-    command = [sys.executable, "-m", "grader", "check", str(tmp_path / "s.ipynb")]
-    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}) as run:
-        while run.poll() is None and not list(tmp_path.glob("*/*/running")):
-            psutil.wait_procs([psutil.Process(run.pid)], timeout=0.02)
+KILLED_GRADER = """
+import sys
+from grader.plugin.session import Notebook, grade_one
+from grader.run.limits import Limits
+from grader.sandbox.launcher import Launcher
+from grader.sandbox.service import Service
+from grader.saved.grading import Grader
+
+answer, out = Service.answer, sys.stdout
+Service.answer = lambda *args: [answer(*args), print("running", file=out, flush=True)][0]
+endless = b"def attention(*args):\\n try: causal_mask(2)\\n finally:\\n  while True: pass"
+grade_one(Grader(Launcher(sys.argv[1], Limits())), Notebook(endless, "s.py"))
+"""
+
+
+@pytest.mark.parametrize("isolation", ["best", WASM, pytest.param("none", marks=pytest.mark.slow)])
+def test_no_process_outlives_a_killed_grader(isolation, tmp_path):
+    command = [sys.executable, "-c", KILLED_GRADER, isolation]
+    variables = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE) as run:
+        assert run.stdout.readline().strip() == b"running"
         children = psutil.Process(run.pid).children(recursive=True)
         run.kill()
     assert children
@@ -226,16 +302,28 @@ def test_no_process_outlives_a_killed_grader(tmp_path, make_notebook):
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
 
 
-def test_without_isolation_grading_stops_and_checking_goes_on(monkeypatch, grade, make_notebook):
+@pytest.fixture
+def without_landlock(monkeypatch):
     monkeypatch.setattr(launching.Launcher, "_start_template", lambda *_: None)
-    strict, lenient = Launcher("kernel", Limits()), Launcher("best", Limits())
-    try:
-        with pytest.raises(NoIsolation, match="--no-sandbox"):
-            strict.ready()
-        assert grade(make_notebook(), launcher=lenient).score == 7
-    finally:
-        strict.close()
-        lenient.close()
+
+
+@pytest.mark.parametrize(
+    ("asked", "given"), [("best", "none"), pytest.param("safe", "wasm", marks=pytest.mark.slow)]
+)
+def test_without_landlock(asked, given, without_landlock, grade, make_notebook):
+    with closing(Launcher(asked, Limits())) as launcher:
+        assert grade(make_notebook(), launcher=launcher).score == 7
+        assert launcher.isolation == given
+
+
+@pytest.mark.slow
+def test_without_any_isolation_grading_stops(without_landlock, monkeypatch, tmp_path):
+    monkeypatch.setenv("ATTNLAB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    refused = pytest.raises(NoIsolation, match="(?s)Could not fetch.*--no-sandbox")
+    with closing(Launcher("safe", Limits())) as launcher, refused:
+        launcher.ready()
+    assert not [path for path in (tmp_path / "cache").iterdir() if path.is_dir()]
 
 
 def test_a_fault_of_the_grader_is_no_zero(monkeypatch, grade, make_notebook, course):

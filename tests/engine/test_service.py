@@ -1,5 +1,7 @@
 """A stand-in's reply is remembered only where the reference would give it again."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from grader.base.wire import pack, unpack
@@ -15,7 +17,7 @@ CODE = {
 
 
 def ask(reference, name, x, allowed=CODE):
-    with Service(reference, allowed, Limits()) as service:
+    with Service(reference, allowed, Limits(), SimpleNamespace(isolation="none")) as service:
         return unpack(service.answer(name, pack([[x], {}])))
 
 
