@@ -50,7 +50,7 @@ def pyodide() -> Path:
         (folder / "deno.lock").write_text(json.dumps(lock), encoding="utf-8")
         settings = {"DENO_DIR": str(folder / "deno"), "NO_COLOR": "1", "DENO_NO_UPDATE_CHECK": "1"}
         settings["DENO_TLS_CA_STORE"] = os.environ.get("DENO_TLS_CA_STORE", "system,mozilla")
-        command = [deno(), "cache", "--no-config", "--lock=deno.lock", specifier]
+        command = [str(deno()), "cache", "--no-config", "--lock=deno.lock", specifier]
         _run("Pyodide", command, cwd=folder, env=os.environ | settings)
         next(folder.glob(f"deno/npm/**/pyodide/{PYODIDE_VERSION}")).rename(folder / "package")
 

@@ -145,7 +145,9 @@ def test_refused_in_javascript(name, refusal, wasm):
     def action(**places):
         return IN_JAVASCRIPT.format(code=REFUSED_BY_DENO[name].format(**places))
 
-    assert re.search(r"Requires \w+ access|--no-remote|os error|Failed to create", refusal(action, wasm))
+    assert re.search(
+        r"Requires \w+ access|--no-remote|os error|Failed to create", refusal(action, wasm)
+    )
 
 
 @pytest.mark.slow
