@@ -42,7 +42,7 @@ class KernelAnswers:
     ) -> None:
         """`chosen` holds functions that were passed in by hand, which win over the namespace's.
 
-        In a browser the student cannot interrupt an endless loop, so there a run is always timed.
+        If it `is_timed`, an endless loop gets a verdict, and does not wait for the stop button.
         """
         self._limits = course.settings.limits if is_timed else None
         self.workspace = Workspace(namespace, course.contracts, course.reference.call, chosen)

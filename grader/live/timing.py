@@ -15,9 +15,11 @@ SLOWNESS = 2 if IN_BROWSER else 1  # how many times longer Python takes than whe
 # Pyodide reads item 0 of its interrupt buffer every few steps, and takes a 2 for Ctrl-C. This one
 # gives that when the time is up, and then every second, in case the code has caught it.
 _INTERRUPT_BUFFER = """(due => ({
+    hasRung: false,
     get 0() {
         if (performance.now() < due) return 0;
         due = performance.now() + 1000;
+        this.hasRung = true;
         return 2;
     },
     set 0(cleared) {},
@@ -27,32 +29,39 @@ _INTERRUPT_BUFFER = """(due => ({
 @contextmanager
 def time_limit(limits: Limits, advice: str) -> Iterator[None]:
     """Raises Stopped if the block runs too long. The student's own interrupt passes through."""
-    seconds, is_up = limits.seconds * SLOWNESS, threading.Event()
-    cancel = _interrupt_in_browser(seconds) if IN_BROWSER else _interrupt_by_thread(seconds, is_up)
+    seconds = limits.seconds * SLOWNESS
+    with (_alarm_in_browser if IN_BROWSER else _alarm_by_thread)(seconds) as has_rung:
+        try:
+            yield
+        except KeyboardInterrupt:
+            if not has_rung():
+                raise
+            raise Stopped("timeout", f"was stopped after {seconds:g} s. {advice}") from None
+
+
+@contextmanager
+def _alarm_in_browser(seconds: float) -> Iterator[Callable[[], bool]]:
+    pyodide = import_module("pyodide_js")
+    buffer = import_module("js").eval(_INTERRUPT_BUFFER % (1000 * seconds))
+    pyodide.setInterruptBuffer(buffer)
     try:
-        yield
-    except KeyboardInterrupt:
-        if not (IN_BROWSER or is_up.is_set()):  # a browser's stop button does not reach Python
-            raise
-        raise Stopped("timeout", f"was stopped after {seconds:g} s. {advice}") from None
+        yield lambda: buffer.hasRung
     finally:
-        cancel()
+        pyodide.setInterruptBuffer()
 
 
-def _interrupt_in_browser(seconds: float) -> Callable[[], None]:
-    use = import_module("pyodide_js").setInterruptBuffer
-    use(import_module("js").eval(_INTERRUPT_BUFFER % (1000 * seconds)))
-    return use
-
-
-def _interrupt_by_thread(seconds: float, is_up: threading.Event) -> Callable[[], None]:
+@contextmanager
+def _alarm_by_thread(seconds: float) -> Iterator[Callable[[], bool]]:
     def interrupt() -> None:
-        is_up.set()
+        has_rung.set()
         if hasattr(signal, "pthread_kill"):  # only a real signal ends a sleep
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
         else:
             _thread.interrupt_main()
 
-    timer = threading.Timer(seconds, interrupt)
+    has_rung, timer = threading.Event(), threading.Timer(seconds, interrupt)
     timer.start()
-    return timer.cancel
+    try:
+        yield has_rung.is_set
+    finally:
+        timer.cancel()

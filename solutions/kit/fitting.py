@@ -16,7 +16,7 @@ from grader.base.browser import ELSEWHERE, IN_BROWSER, SlowInBrowser
 from grader.base.verdicts import InputError
 from grader.kit import draw
 
-# A browser cannot interrupt a cell, so there a long run must be asked for. Its start is a trial.
+# In a browser a long run must be asked for, so that Run All stays quick. Its start is a trial.
 _TRIAL_SECONDS, _UNASKED_SECONDS = 1.0, 10.0
 _must_ask = IN_BROWSER
 
@@ -65,9 +65,9 @@ def _refuse_if_long(count: int, seconds: float) -> None:
     if seconds > _UNASKED_SECONDS:
         length = f"{seconds / 60:.0f} minutes" if seconds >= 90 else f"{round(seconds, -1):.0f} s"
         raise SlowInBrowser(
-            f"A run of {count:,} steps takes about {length} here, and only a restart can stop it. "
-            "To go ahead, run `fitting.be_patient()` in a new cell, and then this cell again. "
-            f"For more speed, {ELSEWHERE}."
+            f"A run of {count:,} steps takes about {length} here. To wait for it, run "
+            "`fitting.be_patient()` in a new cell, and then this cell again. To run it about three "
+            f"times as fast, {ELSEWHERE}."
         )
 
 
