@@ -9,12 +9,15 @@ from contextlib import suppress
 from functools import lru_cache
 from importlib.util import resolve_name
 from pathlib import Path
+from typing import TypeAlias
 
 from grader.base.folders import PUBLIC
 from grader.course.authored import AuthoredCourse
 from grader.course.directives import lesson_cells
 from grader.course.material import LESSON
 from grader.course.model import LabInfo
+
+_Code: TypeAlias = tuple[ast.AST, Path, str]  # with its file and its package
 
 _ENGINE = Path(__file__).parents[1]
 _PLOTTING_MAGIC = re.compile(r"^%(?:matplotlib|pylab)\b.*", re.MULTILINE)
@@ -26,13 +29,13 @@ def imported_by(course: AuthoredCourse, lab: LabInfo) -> dict[str, Path]:
 
     A function or class of the kit counts only if code that counts has its name.
     """
-    waiting: list[tuple[ast.AST, Path, str]] = []  # code that counts, with its file and package
+    waiting: list[_Code] = []  # it counts, and has not been read yet
     for cell in lesson_cells(course, lab, worked=True):
         with suppress(SyntaxError):  # a lesson may show one
             code = _PLOTTING_MAGIC.sub("import matplotlib", cell.source * (cell.kind == "code"))
-            tree = ast.parse(_IPYTHON_LINE.sub(r"\1pass", code))
-            waiting.append((tree, course.file_of(lab.id) / LESSON, "__main__"))
-    unnamed = defaultdict(list)
+            parsed = ast.parse(_IPYTHON_LINE.sub(r"\1pass", code))
+            waiting.append((parsed, course.file_of(lab.id) / LESSON, "__main__"))
+    unnamed: dict[str, list[_Code]] = defaultdict(list)
     named, opened, found = set[str](), set[str](), dict[str, Path]()
     while waiting:
         tree, file, package = waiting.pop()
@@ -43,10 +46,10 @@ def imported_by(course: AuthoredCourse, lab: LabInfo) -> dict[str, Path]:
             if path := _public_file(course, module):
                 inside = module if path.stem == "__init__" else module.rpartition(".")[0]
                 for node in _parsed(path.read_bytes()).body:
-                    is_defined = isinstance(node, ast.FunctionDef | ast.ClassDef)
-                    (unnamed[vars(node)["name"]] if is_defined else waiting).append(
-                        (node, path, inside)
-                    )
+                    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+                        unnamed[node.name].append((node, path, inside))
+                    else:
+                        waiting.append((node, path, inside))
         for name in named & unnamed.keys():
             waiting += unnamed.pop(name)
     ours = {*sys.stdlib_module_names, "__main__", "grader"}

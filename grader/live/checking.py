@@ -15,7 +15,7 @@ from grader.diagnose.explain import explain
 from grader.diagnose.lines import with_lines
 from grader.judge.scoring import Judge
 from grader.live.earlier import borrowed
-from grader.live.kernel import KernelAnswers, running_shell
+from grader.live.kernel import KernelAnswers, in_colab, running_shell
 from grader.live.recording import recorded
 from grader.live.showing import Note, show, show_notes
 from grader.read.recognise import likeliest_lab
@@ -55,7 +55,8 @@ def _cell_run() -> Any:
 def check(function: Any = None, *, lab: str | None = None) -> Report | None:
     """Check one of your functions, or with no argument the whole lab, and show the verdict."""
     course, namespace = load_course(), sys._getframe(1).f_globals
-    protect_notebooks(Path())  # for editors other than the JupyterLab of `attnlab start`
+    if not in_colab():  # whose folder holds all of a user's notebooks, and overwrites none
+        protect_notebooks(Path())  # for editors other than the JupyterLab of `attnlab start`
     try:
         if function is None:
             chosen = course.lab(lab) if lab else _lab_in(namespace, course)

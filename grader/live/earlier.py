@@ -12,7 +12,7 @@ from grader.course.keygen import PRACTICE_SEED
 from grader.course.model import Course, LabInfo
 from grader.diagnose.wording import listed
 from grader.judge.scoring import Judge
-from grader.live.kernel import KernelAnswers
+from grader.live.kernel import KernelAnswers, in_colab
 from grader.live.rerunning import rerun
 from grader.live.showing import Note, meanwhile, show_notes
 from grader.read.cells import EARLIER_LABS_OUTPUT
@@ -75,7 +75,7 @@ def use_earlier_labs(lab: str, reference: bool = False, folder: str | Path = "."
         for earlier in course.needed_by(current):
             tell(f"Running and checking your lab {earlier.id}...")
             taking.add(earlier)
-    if taking.lacks_a_notebook and "google.colab" in sys.modules:
+    if taking.lacks_a_notebook and in_colab():
         taking.notes.append(Note("todo", "In Colab,", _IN_COLAB.format(Path(folder).resolve())))
     if taking.unfinished.intersection(course.reference.names):
         line = f'use_earlier_labs("{current.id}", reference=True)'

@@ -123,6 +123,10 @@ class KernelAnswers:
         return reason and f"The cell that defines `{name}` {reason}"
 
 
+def in_colab() -> bool:
+    return "google.colab" in sys.modules
+
+
 def running_shell() -> Any:
     return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
 

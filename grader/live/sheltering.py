@@ -16,7 +16,7 @@ from unittest import mock
 
 import numpy as np
 
-from grader.live.kernel import nothing_displayed, running_shell
+from grader.live.kernel import in_colab, nothing_displayed, running_shell
 
 # These may define something. The others only show things, or act on the kernel or its cells.
 _DEFINING_MAGICS = {"capture", "env", "file", "prun", "pylab", "run", "time", "writefile"}
@@ -34,7 +34,7 @@ def sheltered(module: ModuleType, files: Mapping[str, bytes]) -> Iterator[None]:
         undo.enter_context(mock.patch("builtins.input", side_effect=EOFError))
         for name in ("sys.breakpointhook", "pdb.set_trace", "os.system"):
             undo.enter_context(mock.patch(name, return_value=0))
-        for name in _COLAB_DIALOGS if "google.colab" in sys.modules else ():
+        for name in _COLAB_DIALOGS if in_colab() else ():
             undo.enter_context(mock.patch(f"google.colab.{name}", return_value={}))
         if shell := running_shell():
             _lend(shell, module, undo)

@@ -33,6 +33,7 @@ def _set_up_colab(lab: str, lesson: str, *libraries: str) -> None:
             kept.write_bytes(upload.read_bytes())
             upload.unlink()
     os.chdir(folder)
+    sys.path.sort(key=lambda entry: entry == "")  # so that no grader.py there hides the package
 
     def handouts() -> dict[Path, tuple[str, bool]]:
         """Those that can check this lab, oldest first: each one's name, and if it has this text."""
@@ -63,7 +64,7 @@ def _set_up_colab(lab: str, lesson: str, *libraries: str) -> None:
     with tempfile.TemporaryDirectory() as spare:  # pip refuses a file that was renamed
         (copy := Path(spare, f"{name}-py3-none-any.whl")).write_bytes(path.read_bytes())
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"]
-        ran = subprocess.run([*pip, copy, *libraries], capture_output=True, text=True)
+        ran = subprocess.run([*pip, copy, *libraries], cwd=spare, capture_output=True, text=True)
     if ran.returncode:
         raise RuntimeError(f"{path.name} could not be installed.\n{ran.stderr}")
     importlib.invalidate_caches()

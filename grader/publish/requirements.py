@@ -33,7 +33,8 @@ def requirements(without: tuple[str, ...] = ()) -> list[str]:
 
 def ours_named(*names: str) -> list[str]:
     """Those of attnlab's dependencies, with their versions."""
-    return [each for each in requirements() if _name(each) in map(canonicalize_name, names)]
+    wanted = set[str](map(canonicalize_name, names))
+    return [each for each in requirements() if _name(each) in wanted]
 
 
 def required_by_handout(course: AuthoredCourse, labs: Iterable[LabInfo]) -> list[str]:

@@ -6,6 +6,7 @@ line of the question, the first line of the answer's cell, and a closing line in
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 from grader.course.markers import MARKER, RESUMES, UNTOUCHED
 from grader.read.cells import Cell
@@ -48,10 +49,10 @@ def _answers(cells: Iterable[Cell]) -> Iterator[tuple[str, list[str]]]:
             sure = len(parts)
         start = 0
         if closed:
-            below, goes_on = _below_closing_line(text, markers)
+            below, goes_on = _below_closing_line(text, 0, next(iter(markers), None))
             yield closed, [below]
             closed = "" if goes_on else closed
-        for at, marker in enumerate(markers, 1):
+        for marker, following in zip_longest(markers, markers[1:]):
             kind = str(marker.lastgroup)
             before, start = text[start : marker.start()], marker.end()
             if marker[kind] != id or kind == "asked":
@@ -63,7 +64,7 @@ def _answers(cells: Iterable[Cell]) -> Iterator[tuple[str, list[str]]]:
             parts.append(before)
             sure = None
             if kind == "closing":
-                below, goes_on = _below_closing_line(text, markers[at:], start)
+                below, goes_on = _below_closing_line(text, start, following)
                 yield id, [*parts, below]
                 closed, id, parts = "" if goes_on else id, "", []
         if id:
@@ -72,12 +73,10 @@ def _answers(cells: Iterable[Cell]) -> Iterator[tuple[str, list[str]]]:
         yield id, parts[:sure]
 
 
-def _below_closing_line(
-    text: str, markers: list[re.Match[str]], start: int = 0
-) -> tuple[str, bool]:
-    """The student's text from `start` on, and whether something else follows it in this cell."""
-    signs = [RESUMES.search(text, start), _LESSONS_CODE.search(text, start), *markers[:1]]
-    ends = [sign.start() for sign in signs if sign]
-    if markers and min(ends) == markers[0].start():  # the text above a marker is that question's
-        return "", True
-    return text[start : min(ends, default=None)], bool(ends)
+def _below_closing_line(text: str, start: int, marker: re.Match[str] | None) -> tuple[str, bool]:
+    """The student's text from `start` on, and whether the lesson or the next `marker` ends it."""
+    end = marker.start() if marker else len(text)
+    signs = (sign.search(text, start, end) for sign in (RESUMES, _LESSONS_CODE))
+    if ends := [sign.start() for sign in signs if sign]:
+        return text[start : min(ends)], True
+    return ("", True) if marker else (text[start:], False)  # above a marker, it is that question's

@@ -40,7 +40,7 @@ CHOSEN = []  # what the student picks; nothing stands for Cancel
 
 def upload():
     print("DIALOG")
-    Path(__file__).with_name("dialogs").open("a").write("x")
+    Path(__file__).with_name("dialogs").open("a").write("x")  # for those that show no output
     uploaded = {}
     while CHOSEN:
         source = Path(CHOSEN.pop(0))
@@ -249,6 +249,8 @@ def test_colab_has_what_any_lab_requires_in_a_version_that_will_do(course):
 def test_the_second_week(session, week1, week2, notebooks, save, site, make_notebook):
     shutil.copy(week1.wheel, notebooks)
     save(notebooks / "Copy of 01_block")
+    for name in ("grader.py", "tempfile.py"):  # of other courses
+        (notebooks / name).write_text("1 / 0")
     shutil.copy(week1.notebook, notebooks)  # uploaded again, and never worked in
     with session() as colab:
         assert "DIALOG" in colab.choosing(week2.wheel).run(week2.first_cell)
@@ -259,6 +261,8 @@ def test_the_second_week(session, week1, week2, notebooks, save, site, make_note
         assert "18 / 18" in shown and "PICTURE" in shown and "waits for" not in shown
         assert (site / "google/colab/dialogs").read_text() == dialogs
         assert "18 / 18  all tasks pass" in colab.run("progress()")
+        colab.run("check(relu)")
+        assert not list(notebooks.rglob("*.bak"))  # Drive is not filled with spare copies
 
         save(notebooks / "01_block (1).ipynb", softmax=RAISING)
         assert "`softmax`" in colab.run('use_earlier_labs("02")')
