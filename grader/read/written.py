@@ -49,7 +49,7 @@ def _answers(cells: Iterable[Cell]) -> Iterator[tuple[str, list[str]]]:
             sure = len(parts)
         start = 0
         if closed:
-            below, goes_on = _below_closing_line(text, 0, next(iter(markers), None))
+            below, goes_on = _below_closing_line(cell, text, 0, next(iter(markers), None))
             yield closed, [below]
             closed = "" if goes_on else closed
         for marker, following in zip_longest(markers, markers[1:]):
@@ -64,7 +64,7 @@ def _answers(cells: Iterable[Cell]) -> Iterator[tuple[str, list[str]]]:
             parts.append(before)
             sure = None
             if kind == "closing":
-                below, goes_on = _below_closing_line(text, start, following)
+                below, goes_on = _below_closing_line(cell, text, start, following)
                 yield id, [*parts, below]
                 closed, id, parts = "" if goes_on else id, "", []
         if id:
@@ -73,10 +73,13 @@ def _answers(cells: Iterable[Cell]) -> Iterator[tuple[str, list[str]]]:
         yield id, parts[:sure]
 
 
-def _below_closing_line(text: str, start: int, marker: re.Match[str] | None) -> tuple[str, bool]:
+def _below_closing_line(
+    cell: Cell, text: str, start: int, marker: re.Match[str] | None
+) -> tuple[str, bool]:
     """The student's text from `start` on, and whether the lesson or the next `marker` ends it."""
     end = marker.start() if marker else len(text)
-    signs = (sign.search(text, start, end) for sign in (RESUMES, _LESSONS_CODE))
+    signs = [RESUMES.search(text, start, end)]
+    signs += [_LESSONS_CODE.search(text, start, end)] if cell.kind == "code" else []
     if ends := [sign.start() for sign in signs if sign]:
         return text[start : min(ends)], True
     return ("", True) if marker else (text[start:], False)  # above a marker, it is that question's
