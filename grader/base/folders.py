@@ -21,9 +21,11 @@ _IS_HANDOUT = STORED_KEY.exists()
 
 def course_file() -> Path | None:
     """The file that the variable names, or else the one that the current folder is tied to."""
+    if _IS_HANDOUT:
+        return None
     if COURSE_VARIABLE not in os.environ:
         follow_tie(Path())
-    if _IS_HANDOUT or not (named := os.environ.get(COURSE_VARIABLE)):
+    if not (named := os.environ.get(COURSE_VARIABLE)):
         return None
     path = Path(named).absolute()
     os.environ[COURSE_VARIABLE] = str(path)  # other processes start in other folders

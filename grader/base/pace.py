@@ -5,9 +5,9 @@ import time
 
 WASM_SLOWNESS = 3  # how many times longer WebAssembly takes over the same work
 
-_SLOWNESS = WASM_SLOWNESS if sys.platform == "emscripten" else 1
+SLOWNESS = WASM_SLOWNESS if sys.platform == "emscripten" else 1
 
 
 def work_done() -> float:
     """This process's processor time, in such seconds."""
-    return time.process_time() / _SLOWNESS
+    return time.process_time() / SLOWNESS

@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from grader.base.browser import IN_BROWSER
+from grader.base.pace import SLOWNESS
 from grader.run.limits import Limits, Stopped
-
-SLOWNESS = 2 if IN_BROWSER else 1  # how many times longer Python takes than where it is graded
 
 # Pyodide reads item 0 of its interrupt buffer every few steps, and takes a 2 for Ctrl-C. This one
 # gives that when the time is up, and then every second, in case the code has caught it.
