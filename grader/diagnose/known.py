@@ -1,5 +1,6 @@
 """Recognises a known mistake: the student's outcome equals its outcome on every case."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -10,6 +11,9 @@ from grader.diagnose.findings.common import Finding
 from grader.judge.attempt import Attempt, returns_none
 from grader.judge.compare import Difference, differences
 from grader.run.outcome import Outcome
+
+# Where Python 3.14 words an error differently. The key may come from another version.
+_REWORDED = re.compile(r"^.*(?= by zero$)|^too many values to unpack.*")
 
 
 def recognise_mistake(attempt: Attempt, called: Collection[str]) -> Finding | None:
@@ -53,7 +57,7 @@ def _matches(attempt: Attempt, known: KnownMistake, order: list[int], has_number
 
 def _same(yours: Outcome, known: Outcome, case: KeyCase, by_text: bool) -> bool:
     if yours.failure and known.failure:
-        same_text = yours.failure.text == known.failure.text
+        same_text = _REWORDED.sub("", yours.failure.text) == _REWORDED.sub("", known.failure.text)
         return yours.failure.kind == known.failure.kind and (same_text or not by_text)
     if yours.failure or known.failure or returns_none(yours) != returns_none(known):
         return False

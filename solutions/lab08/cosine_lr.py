@@ -24,7 +24,7 @@ def checks(rng: Rng) -> Checks:
         ],
         "the floor": [
             case(total - fall // 3, peak / 10),
-            case(3, peak / 5, note="the warm-up starts from 0, whatever the floor"),
+            case(3, peak / 2, note="the warm-up starts from 0, whatever the floor"),
             case(total + fall // 2, peak / 10, note="after the last step"),
             case(total * 100, note="long after the last step"),
         ],

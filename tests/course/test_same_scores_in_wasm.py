@@ -53,7 +53,7 @@ def test_same_verdicts(lab, course, graders, one_deno_for_all):
         answers += [(it.id, rewrite) for it in task.mistakes for rewrite in it.rewrites]
         for mistake, rewrite in answers:
             linux, wasm = (judge_saved(it, name, course.answer(name, rewrite)) for it in graders)
-            assert (linux.status == "passed") == (mistake is None)
-            if (linux.score, linux.mistake) != (wasm.score, wasm.mistake):
-                different.append(f"{name}, {mistake}: {linux.score}, {wasm.score}. {wasm.message}")
+            facts = [(it.status, it.score, it.mistake) for it in (linux, wasm)]
+            if facts[0] != facts[1] or (wasm.status == "passed") != (mistake is None):
+                different.append(f"{name}, {mistake}: {facts}. {wasm.message}")
     assert not different, "\n".join(different)
