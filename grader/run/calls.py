@@ -20,8 +20,6 @@ from grader.run.libraries import is_own
 MAX_PRINTED_CHARACTERS = 10_000_000
 
 _MAX_OUTCOME_BYTES = 2 * 2**20
-# In WebAssembly some of NumPy's functions, such as `repeat`, refuse the cases' 64-bit integers.
-_IS_32_BITS, _NEEDS_32_BITS = sys.maxsize < 2**32, b"dtype('int64') to dtype('int32')"
 
 
 class OutputFlood(BaseException):
@@ -69,22 +67,7 @@ def call_each(
 ) -> list[bytes]:
     """One packed Outcome for each request. `parts` are the course's functions taught before it."""
     with quietly(max_printed) as tail:
-        outcomes = []
-        for request in requests:
-            outcome = call(function, unpack(request), parts, tail)
-            if _IS_32_BITS and _NEEDS_32_BITS in outcome:
-                outcome = call(function, _narrowed(unpack(request)), parts, tail)
-            outcomes.append(outcome)
-        return outcomes
-
-
-def _narrowed(value: Any) -> Any:
-    """With arrays of the machine's own integers, as `np.array([1, 2])` would make them."""
-    if isinstance(value, np.ndarray) and value.dtype == np.int64:
-        return narrow if ((narrow := value.astype(int)) == value).all() else value
-    if isinstance(value, dict):
-        return {key: _narrowed(part) for key, part in value.items()}
-    return type(value)(map(_narrowed, value)) if isinstance(value, list | tuple) else value
+        return [call(function, unpack(request), parts, tail) for request in requests]
 
 
 @contextmanager

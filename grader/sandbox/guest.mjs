@@ -34,6 +34,7 @@ function capMemory(bytes) {
 
 const pyodide = await loadPyodide({
   indexURL: job.runtime,
+  stdLibURL: `${job.packages}/empty.zip`, // the standard library is among the packages
   env: job.environment,
   jsglobals: {},
   _makeSnapshot: !snapshot,

@@ -1,7 +1,6 @@
 """The student's process inside Pyodide. guest.mjs calls these two functions."""
 
 import gc
-import importlib
 import os
 import random
 import sys
@@ -15,8 +14,8 @@ from grader.sandbox import no_plots
 from grader.sandbox.child import prepare, rehearse, serve, take_standard_streams
 from grader.sandbox.watchdog import overfull
 
-# Notebooks often import these, and compiling them from source would take each one a second.
-_COMMON = ("decimal", "fractions", "json", "numpy.fft", "numpy.random", "statistics", "tempfile")
+# Notebooks often import these, which is slow where it cannot be done once for all.
+_COMMON = "import fractions, json, statistics, tempfile; from numpy import *"
 
 _shell: Any = None
 
@@ -26,8 +25,7 @@ def warm_up(libraries: Collection[str]) -> None:
     global _shell
     sys.dont_write_bytecode = False  # the next snapshot is quicker for it
     no_plots.install()
-    for name in _COMMON:
-        importlib.import_module(name)
+    exec(_COMMON, {})
     _shell = prepare(libraries)
     rehearse()
     gc.freeze()

@@ -53,11 +53,12 @@ class _Importer:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module).update(__getattr__=_Anything().__getattr__)
+        def attribute(name: str) -> Any:
+            return __import__(name) if name == "pylab" else getattr(_Anything(), name)
+
+        vars(module).update(__getattr__=attribute)
         if module.__name__.endswith("pylab"):  # which passes NumPy's names on
             exec(_PYLAB, vars(module))
-        elif module.__name__ == "matplotlib":  # or `from matplotlib import pylab` would not import
-            vars(module).update(pylab=__import__("pylab"))
 
 
 def install() -> None:

@@ -101,6 +101,8 @@ class Shell(InteractiveShell):
 
     def enable_matplotlib(self, gui: Any = None) -> Any:
         """The student's kernel may have a backend that we lack, as in `%matplotlib widget`."""
+        if sys.platform == "emscripten":  # which has only an imitation
+            return None, "inline"
         return super().enable_matplotlib("inline")  # type: ignore[no-untyped-call]
 
     def enable_gui(self, gui: Any = None) -> None:

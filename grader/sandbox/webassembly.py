@@ -16,12 +16,14 @@ from typing import Any
 import grader
 from grader.base.folders import PUBLIC, public_folders
 from grader.run.limits import CRASHED, Limits
-from grader.wasm import runtime
+from grader.wasm import PYODIDE_PYTHON, runtime
 
 _SCRIPT = Path(__file__).with_name("guest.mjs")
-_HOME = "/home/student"
-_PACKAGES = "/packages/site-packages"
-_DENO = ["run", "--no-prompt", "--no-remote", "--no-npm", "--no-config", "--no-lock"]
+_PACKAGES = "/lib/python{}.{}".format(*PYODIDE_PYTHON)
+_ADDED = "added-packages"  # Pyodide would go through all of site-packages at each start
+_FOLDERS = dict.fromkeys(["HOME", "TMPDIR"], "/home/student")
+_FOLDERS |= {"IPYTHONDIR": "/tmp", "PYTHONPATH": f"{_PACKAGES}:{_PACKAGES}/{_ADDED}"}
+_DENO = ["run", "--no-prompt", "--no-remote", "--no-npm", "--permission-set", "--no-lock"]
 _UNUSED_EXTENSIONS = ("_tests.", "_simd.", "lapack_lite.")
 
 
@@ -43,14 +45,12 @@ class Snapshot:
                 it for it in extensions if not any(part in it for part in _UNUSED_EXTENSIONS)
             ),
             "snapshot": str(self._folder / "snapshot"),
-            "environment": {**environment, "HOME": _HOME, "TMPDIR": _HOME, "PYTHONPATH": _PACKAGES}
-            | dict.fromkeys(["IPYTHONDIR", "MPLCONFIGDIR"], "/tmp"),
+            "environment": {**environment, **_FOLDERS},
         }
         self._deno = str(runtime.deno())
         self._readable = [runtime.pyodide(), packages, self._folder]
         _copy_code(code := self._folder / "code")
-        writable = _permission("write", [packages, self._folder])
-        command = self._command([writable], code=str(code), libraries=list(libraries))
+        command = self._command([], [packages, self._folder], code=str(code), libraries=libraries)
         try:
             made = subprocess.run(
                 command, stdin=subprocess.DEVNULL, capture_output=True, **self.options
@@ -60,7 +60,7 @@ class Snapshot:
         if made.returncode:
             lines = made.stderr.decode(errors="replace").splitlines()
             said = [line[:200] for line in lines if line.strip() and not line.startswith(" ")]
-            raise runtime.NoRuntime(f"Pyodide does not start: {' '.join(said[-3:])}")
+            raise runtime.NoRuntime(f"Pyodide does not start: {' '.join(said[-5:])}")
         shutil.rmtree(code)
 
     @property
@@ -76,36 +76,37 @@ class Snapshot:
     def command(self, scratch: str, limits: Limits) -> list[str]:
         """Starts a student's process, which gets a copy of the files in `scratch`."""
         caps = {"memoryBytes": limits.memory_mb * 2**20, "diskMb": limits.disk_mb}
-        return self._command([], scratch=scratch, crashCode=CRASHED, **caps)
+        return self._command([Path(scratch)], [], scratch=scratch, crashCode=CRASHED, **caps)
 
-    def _command(self, permissions: list[str], **job: Any) -> list[str]:
-        own = [Path(job["scratch"])] if "scratch" in job else []
-        permissions = [_permission("read", self._readable + own), *permissions]
-        return [
-            self._deno,
-            *_DENO,
-            *permissions,
-            str(_SCRIPT),
-            json.dumps(self._job | job),
-        ]
+    def _command(self, also_readable: list[Path], writable: list[Path], **job: Any) -> list[str]:
+        """The permissions go in a file, since on the command line a path cannot hold a comma."""
+        allowed = {"read": _names(self._readable + also_readable), "write": _names(writable)}
+        settings = self._folder / "deno.json"
+        permissions = {kind: names or False for kind, names in allowed.items()}
+        settings.write_bytes(json.dumps({"permissions": {"default": permissions}}).encode())
+        script = [str(_SCRIPT), json.dumps(self._job | job)]
+        return [self._deno, *_DENO, f"--config={settings}", *script]
 
 
-def _permission(kind: str, folders: Sequence[Path]) -> str:
-    """By both names, where a folder is reached through a link. A comma is written twice."""
-    names = dict.fromkeys(str(it) for each in folders for it in (each, each.resolve()))
-    return f"--allow-{kind}=" + ",".join(name.replace(",", ",,") for name in names)
+def _names(folders: list[Path]) -> list[str]:
+    """Both of them, where a folder is reached through a link."""
+    return sorted({str(name) for folder in folders for name in (folder, folder.resolve())})
 
 
 def _packages() -> Path:
-    """One folder with all the libraries."""
+    """The standard library and the others, as plain files: in a zip, no bytecode can be kept."""
     wheels = [it for name in ("base", "ipython", "nbformat") for it in runtime.wheels(name)]
+    standard = runtime.pyodide() / "python_stdlib.zip"
 
     def unpack(folder: Path) -> None:
-        for wheel in wheels:
-            with zipfile.ZipFile(wheel) as archive:
-                archive.extractall(folder)
+        for path in [standard, *wheels]:
+            with zipfile.ZipFile(path) as archive:
+                archive.extractall(folder if path == standard else folder / _ADDED)
+        for name in ("lib-dynload", "site-packages"):  # which Pyodide would try to make
+            (folder / name).mkdir(exist_ok=True)
+        zipfile.ZipFile(folder / "empty.zip", "w").close()
 
-    return runtime.cached("sandbox", " ".join(it.name for it in wheels), unpack)
+    return runtime.cached("sandbox", " ".join(map(str, [_ADDED, standard, *wheels])), unpack)
 
 
 def _copy_code(folder: Path) -> None:

@@ -20,6 +20,7 @@ from grader.read.recognise import choose_lab
 from grader.sandbox.launcher import Launcher
 from grader.saved.process import SavedAnswers, Submission
 from grader.saved.unsupported import why_unsupported
+from grader.wasm import PYODIDE_PYTHON
 
 _MAX_ROUNDS = 3  # going past one obstacle may bring the next to light
 _MAX_CELLS_TRIED_ALONE = 6
@@ -146,9 +147,9 @@ class OpenNotebook:
                 place = cell.place(1).partition(",")[0].capitalize()
                 doubts.append(f"{place} could not run as in a kernel: {reason.rstrip('.')}.")
         python = self._submission.document.python
-        is_newer = notebook.has_our_python and python > sys.version_info[:2]
-        if is_newer and any(each.status == "error" for each in lost):
-            theirs, ours = (f"{it[0]}.{it[1]}" for it in (python, sys.version_info))
+        grading = sys.version_info[:2] if notebook.has_our_python else PYODIDE_PYTHON
+        if python > grading and any(each.status == "error" for each in lost):
+            theirs, ours = (f"{it[0]}.{it[1]}" for it in (python, grading))
             doubts.append(f"It was written in Python {theirs}, and graded in {ours}.")
         more = [f"And {len(doubts) - _MAX_DOUBTS} more."] if len(doubts) > _MAX_DOUBTS else []
         return doubts[:_MAX_DOUBTS] + more

@@ -61,7 +61,7 @@ def test_a_real_kernel_gives_the_same_scores(seed, make_notebook, grade, tmp_pat
 UNRUNNABLE = {
     "endless loop": "while True: pass",
     "long sleep": "import time; time.sleep(1000)",
-    "network": "import socket; socket.socket()",
+    "network": "import socket; socket.create_connection(('127.0.0.1', 0))",
     "a file that was not handed in": "np.load('weights.npy')",
     "keyboard": "input()",
     "crash": "import os; os._exit(1)",
