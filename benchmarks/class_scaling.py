@@ -16,24 +16,26 @@ from benchmarks.measuring import print_machine, print_table
 @click.option(
     "--with-plots", default=500, show_default=True, help="The size of the class with stored plots."
 )
-def main(sizes: tuple[int, ...], with_plots: int) -> None:
+@click.option("--wasm", is_flag=True, help="Isolate in WebAssembly, as is done off Linux.")
+def main(sizes: tuple[int, ...], with_plots: int, wasm: bool) -> None:
     print_machine()
-    _row(1, False)  # fills the disk and bytecode caches
-    classes = [*((size, False) for size in sizes), (with_plots, True)]
+    options = ["--wasm"] * wasm
+    _row(1, False, options)  # fills the disk and bytecode caches
+    classes = [*((size, False) for size in sizes), *[(with_plots, True)] * bool(with_plots)]
     print_table(
         "`attnlab grade` on lab 01, whole command. Memory is the peak of all its processes "
         "together (proportional set size), sampled ten times a second while it is timed.",
         ["Notebooks", "kB each", "Seconds", "Notebooks a second", "Peak MB"],
-        (_row(*each) for each in classes),
+        (_row(*each, options) for each in classes),
     )
 
 
-def _row(size: int, has_plots: bool) -> list[str]:
+def _row(size: int, has_plots: bool, options: list[str]) -> list[str]:
     with tempfile.TemporaryDirectory() as scratch:
         group = Class(Path(scratch), "01", size)
         if has_plots:
             group.store_outputs()
-        graded = group.grade(watch_memory=True)
+        graded = group.grade(*options, watch_memory=True)
         return [
             f"{size:,}, with stored plots" if has_plots else f"{size:,}",
             f"{group.kilobytes_each():.0f}",

@@ -37,9 +37,9 @@ class Class:
     def kilobytes_each(self) -> float:
         return sum(each.path.stat().st_size for each in self.students) / len(self.students) / 1e3
 
-    def grade(self, watch_memory: bool = False) -> Run:
+    def grade(self, *options: str, watch_memory: bool = False) -> Run:
         """Only once, since a second `attnlab grade` would resume the first."""
-        words = ["attnlab", "grade", "submissions", "--out", "results", "--seed", SEED]
+        words = ["attnlab", "grade", "submissions", "--out", "results", "--seed", SEED, *options]
         graded = run(Command(words, self.folder), watch_memory=watch_memory)
         rows = json.loads((self.folder / "results/results.json").read_bytes())["submissions"]
         self.confirm("attnlab", {row["student"]: row["score"] for row in rows}, self.students)

@@ -83,7 +83,7 @@ def _held(unsupported: dict[str, str], verdicts: list[Verdict]) -> str:
     most = sum(it.max_score for it in verdicts if it.name not in unsupported)
     return (
         f"`{name}` cannot be judged in WebAssembly: {reason}.{more} The other tasks earn "
-        f"{earned:g} of {most:g}. Grade this file on Linux, or read it and then use --no-sandbox."
+        f"{earned:g} of {most:g}. Grade it on Linux, or give its total in the overrides file."
     )
 
 

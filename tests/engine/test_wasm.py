@@ -96,5 +96,6 @@ def test_a_class(tmp_path, monkeypatch, make_notebook):
     assert scores() == {"right": 7, "held": None}
     assert "cannot be judged in WebAssembly" in attention()
     assert not any(spare.iterdir())
-    attnlab("grade", "in/held.ipynb", "--out", "out", "--no-sandbox")
+    (tmp_path / "mine.csv").write_text("student,lab,task,score\nheld,01,total,7\n")
+    attnlab("grade", "--out", "out", "--overrides", "mine.csv")
     assert scores() == {"right": 7, "held": 7}
