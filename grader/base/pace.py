@@ -3,7 +3,7 @@
 import sys
 import time
 
-WASM_SLOWNESS = 3  # how many times longer WebAssembly takes over the same work
+WASM_SLOWNESS = 4  # how many times longer WebAssembly takes over the same work
 
 SLOWNESS = WASM_SLOWNESS if sys.platform == "emscripten" else 1
 

@@ -24,6 +24,8 @@ _ADDED = "added-packages"  # Pyodide would go through all of site-packages at ea
 _FOLDERS = dict.fromkeys(["HOME", "TMPDIR"], "/home/student")
 _FOLDERS |= {"IPYTHONDIR": "/tmp", "PYTHONPATH": f"{_PACKAGES}:{_PACKAGES}/{_ADDED}"}
 _DENO = ["run", "--no-prompt", "--no-remote", "--no-npm", "--permission-set", "--no-lock"]
+# Most processes end before optimising their code would pay, so V8 is told to wait longer.
+_DENO.append("--v8-flags=--wasm-tiering-budget=200000000")
 _UNUSED_EXTENSIONS = ("_tests.", "_simd.", "lapack_lite.")
 
 
