@@ -73,11 +73,17 @@ def with_later_labs(key: bytes, former: bytes) -> bytes:
 
 
 def taken_apart(key: bytes) -> tuple[bytes, dict[str, bytes]]:
-    """`key` with a file's name in the place of each task, and those files, to lie beside it."""
-    stored = unpack(key)
-    tasks = {name: pack(parts) for name, parts in stored["tasks"].items()}
-    files = {name: f"{hashlib.sha256(it).hexdigest()[:16]}.bin" for name, it in tasks.items()}
-    return pack(stored | {"tasks": files}), {files[name]: it for name, it in tasks.items()}
+    """`key` with a file's name in the place of each task, and those files, to lie beside it.
+
+    A name is the task's lab, a hyphen, and a hash of the content.
+    """
+    stored, files = unpack(key), {}
+    labs = {info["name"]: info["lab"] for info in stored["functions"]}
+    for name, parts in stored["tasks"].items():
+        data = pack(parts)
+        file = stored["tasks"][name] = f"{labs[name]}-{hashlib.sha256(data).hexdigest()[:16]}.bin"
+        files[file] = data
+    return pack(stored), files
 
 
 def _store_lab(lab: LabInfo) -> dict[str, Any]:

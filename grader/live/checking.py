@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from grader.base.browser import IN_BROWSER
 from grader.base.spare_copies import protect_notebooks
 from grader.base.verdicts import InputError, Verdict
 from grader.course.installed import load_course
@@ -55,7 +56,8 @@ def _cell_run() -> Any:
 def check(function: Any = None, *, lab: str | None = None) -> Report | None:
     """Check one of your functions, or with no argument the whole lab, and show the verdict."""
     course, namespace = load_course(), sys._getframe(1).f_globals
-    if not in_colab():  # whose folder holds all of a user's notebooks, and overwrites none
+    # Colab's folder holds all of a user's notebooks, and overwrites none. A browser's is slow.
+    if not (in_colab() or IN_BROWSER):
         protect_notebooks(Path())  # for editors other than the JupyterLab of `attnlab start`
     try:
         if function is None:

@@ -16,12 +16,16 @@ def recorded(verdicts: Iterable[Verdict], answers: KernelAnswers) -> dict[str, A
     if not (shell := running_shell()):
         return {}
     typed = dict(enumerate(shell.history_manager.input_hist_raw))
-
-    def entry(verdict: Verdict) -> dict[str, Any]:
-        numbers = {it.cell for it in answers.definitions(verdict.name) if it}
-        cells = [typed[at].strip().encode(errors="replace") for at in typed if at in numbers]
-        share = verdict.score / verdict.max_score if verdict.max_score else 0
-        hashes = [hashlib.sha256(cell).hexdigest()[:12] for cell in cells]
-        return {"name": verdict.name, "status": verdict.status, "share": share, "cells": hashes}
-
-    return {VERDICTS_OUTPUT: {"time": time.time(), "verdicts": list(map(entry, verdicts))}}
+    entries = []
+    for verdict in verdicts:
+        # A function whose cell has not run since a restart says nothing of what is saved.
+        if numbers := {it.cell for it in answers.definitions(verdict.name) if it}:
+            cells = [typed[at].strip().encode(errors="replace") for at in typed if at in numbers]
+            entry = {
+                "name": verdict.name,
+                "status": verdict.status,
+                "share": verdict.score / verdict.max_score if verdict.max_score else 0,
+                "cells": [hashlib.sha256(cell).hexdigest()[:12] for cell in cells],
+            }
+            entries.append(entry)
+    return {VERDICTS_OUTPUT: {"time": time.time(), "verdicts": entries}}

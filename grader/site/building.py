@@ -53,7 +53,11 @@ def site_files(
         return f"{add(kind, {name: data})}/{name}"
 
     manifest = {
-        "labs": [_listed(course, it, stubs) for it in course.labs.values() if it.id <= labs[-1].id],
+        "labs": [
+            _listed(course, lab, stubs) | {"needed": lab in course.needed_by(labs[-1])}
+            for lab in course.labs.values()
+            if lab.id <= labs[-1].id
+        ],
         "given": {
             path: add_one("given", PurePosixPath(path).name, data) for path, data in given.items()
         },

@@ -10,6 +10,7 @@ import json
 import os
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 
 from grader.publish.files import ENGINE, Files, unzipped, zipped
@@ -24,13 +25,19 @@ _STUDENTS_PARTS = ("base", "course", "diagnose", "judge", "kit", "live", "locate
 
 
 def runtime() -> Files:
-    """Pyodide's files. Its list of packages is empty, so that it never looks for one."""
-    names = "pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "README.md"
-    files = {name: (pyodide() / name).read_bytes() for name in names}
-    lock = json.loads(files["pyodide-lock.json"]) | {"packages": {}}
-    modules = unzipped((pyodide() / _STANDARD_LIBRARY).read_bytes())
-    return files | {
+    """Pyodide's files, as scripts/python.js loads them. It is told of no package to look for."""
+
+    def read(name: str) -> bytes:
+        return (pyodide() / name).read_bytes()
+
+    lock = json.loads(read("pyodide-lock.json")) | {"packages": {}}
+    modules = unzipped(read(_STANDARD_LIBRARY))
+    return {
+        "pyodide.js": read("pyodide.mjs"),
+        "pyodide.asm.js": read("pyodide.asm.mjs"),
+        "pyodide.asm.wasm.bin": _gzipped(read("pyodide.asm.wasm")),
         "pyodide-lock.json": json.dumps(lock).encode(),
+        "package.json": read("package.json"),  # which names its licence and its source
         _STANDARD_LIBRARY: zipped({**modules, **_in_folder("standard", _library_bytecode())}),
     }
 
@@ -47,11 +54,16 @@ def with_bytecode(package: Files) -> Files:
 def archive(files: Files) -> bytes:
     """Gzipped: a line of JSON with each file's size, and then the files. See scripts/python.js."""
     sizes = json.dumps([[name, len(data)] for name, data in files.items()]).encode()
-    return gzip.compress(b"".join([sizes, b"\n", *files.values()]), 6, mtime=0)
+    return _gzipped(b"".join([sizes, b"\n", *files.values()]))
 
 
+def _gzipped(data: bytes) -> bytes:
+    return gzip.compress(data, compresslevel=6, mtime=0)
+
+
+@cache
 def _library_files() -> Files:
-    paths = [*wheels("base"), *wheels("ipython"), *wheels("site")]
+    paths = [*wheels("base"), *wheels("ipython"), *wheels("nbformat"), *wheels("site")]
     paths += wheels("markupsafe", platform="manylinux_2_28_x86_64")
     files = dict(kernel_modules())
     for path in paths:
@@ -59,6 +71,7 @@ def _library_files() -> Files:
     return {name: data for name, data in files.items() if not _UNUSED.search(name)}
 
 
+@cache
 def _library_bytecode() -> Files:
     """Of the modules that a session loads. All of them would add several megabytes."""
     sources = (path for part in _STUDENTS_PARTS for path in (ENGINE / part).rglob("*.py"))

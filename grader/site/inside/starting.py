@@ -1,6 +1,7 @@
 """Sets up the kernel, before its first cell."""
 
 import sys
+import time
 from importlib import import_module
 from types import ModuleType
 
@@ -18,6 +19,7 @@ def start() -> None:
     shell = import_module("pyodide_kernel").ipython_shell
     shell.Completer.use_jedi = False  # it is left out; IPython completes names without it
     shell.system = shell.getoutput = _no_shell
+    vars(time)["sleep"] = _sleep
     watch_for_name_errors()
 
 
@@ -31,6 +33,13 @@ def _replace_installer() -> None:
     for name in ("piplite", "cli"):
         vars(piplite)[name] = sys.modules[f"piplite.{name}"] = ModuleType(f"piplite.{name}")
     piplite.cli.get_transformed_code = get_transformed_code
+
+
+def _sleep(seconds: float) -> None:
+    """Pyodide's own leaves Python meanwhile, so the stop button and time limits cannot end it."""
+    due = time.monotonic() + seconds
+    while time.monotonic() < due:
+        pass
 
 
 def _no_shell(command: str, **options: object) -> None:

@@ -38,8 +38,11 @@ def files_in(name: str, data: bytes) -> list[dict[str, Any]]:
     if not data.startswith(b"PK"):
         if not (name.lower().endswith(".ipynb") or b'"cells"' in data):
             raise InputError(f"It is not a notebook. {_WHICH_FILE}")
-        if not (lab := recognise(Outline(read_document(data, "a.ipynb").cells), course)):
-            raise InputError(f"It defines no function of this site's labs. {_WHICH_FILE}")
+        outline = Outline(read_document(data, "a.ipynb").cells)
+        lab = recognise(outline, course)
+        # A later lab's notebook may define a function or two of this site's.
+        if not lab or 2 * len(outline.attempted().intersection(lab.tasks)) < len(lab.core):
+            raise InputError(f"It is none of this site's labs. {_WHICH_FILE}")
         return [_file(lab.notebook, data) | {"lab": lab.id}]
     files = _unzipped(data)
     notebooks = {path: files[path].getvalue for path in files if "/" not in path}

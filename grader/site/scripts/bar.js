@@ -4,9 +4,11 @@ import { download } from "./downloads.js";
 
 export function addBar(app, documents, Widget) {
   const bar = Object.assign(new Widget(), { id: "attnlab-bar" });
-  bar.node.innerHTML = '<span></span><a href="../">All labs</a><button>Download to hand in</button>';
+  bar.node.innerHTML =
+    '<span></span><a href="../">All labs</a><button>Download to hand in</button>';
   const [state, home, button] = bar.node.children;
-  const current = () => app.shell.currentWidget && documents.contextForWidget(app.shell.currentWidget);
+  const current = () =>
+    app.shell.currentWidget && documents.contextForWidget(app.shell.currentWidget);
 
   button.onclick = () => {
     // From the editor itself, so that it has the last keystroke even if saving fails.
@@ -24,8 +26,16 @@ export function addBar(app, documents, Widget) {
   const show = () => {
     const context = current();
     const isNotebook = Boolean(context?.isReady && context.model.cells);
-    const isStarting = isNotebook && ["initializing", "starting", "connecting", "unknown", "restarting"].includes(context.sessionContext.kernelDisplayStatus);
-    const text = isStarting ? "Python is starting…" : context?.model.dirty ? "Not saved yet" : "Saved in this browser";
+    const isStarting =
+      isNotebook &&
+      ["initializing", "starting", "connecting", "unknown", "restarting"].includes(
+        context.sessionContext.kernelDisplayStatus,
+      );
+    const text = isStarting
+      ? "Python is starting…"
+      : context?.model.dirty
+        ? "Saving…"
+        : "Saved in this browser";
     if (state.textContent !== text) state.textContent = text;
     button.disabled = !isNotebook;
   };

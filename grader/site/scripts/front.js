@@ -2,8 +2,17 @@
 import { download, downloadZip } from "./downloads.js";
 import { ROOT, isolate } from "./site.js";
 import { inWords, mostOf, points, standingIn } from "./standing.js";
-import { alone, store, storedFile, storedFiles } from "./storage.js";
-import { askPython, fileOf, isOutdated, isUntouched, replace, takeCorrection, typedHash } from "./work.js";
+import { alone, store, storedFile } from "./storage.js";
+import {
+  askPython,
+  fileOf,
+  isOutdated,
+  isUntouched,
+  replace,
+  studentsFiles,
+  takeCorrection,
+  typedHash,
+} from "./work.js";
 
 const MAX_FILE_BYTES = 100 * 2 ** 20;
 const find = (selector) => document.querySelector(selector);
@@ -54,7 +63,7 @@ function savedAt(time) {
 }
 
 async function show() {
-  const files = await storedFiles();
+  const files = await studentsFiles();
   const versions = JSON.stringify(files.map((it) => [it.path, it.last_modified]));
   if (versions === shown) return; // new rows would take the focus, or a click, from the old
   shown = versions;
@@ -62,52 +71,71 @@ async function show() {
   const listed = labs.filter(({ lab, file }) => lab.lesson || file);
   find("#labs").replaceChildren(...listed.map(labRow));
   const sum = (part) => listed.reduce((total, it) => total + part(it), 0);
-  const total = points(sum((it) => it.standing?.score ?? 0), sum((it) => mostOf(it.lab)));
-  const lacking = labs.filter((it) => !listed.includes(it)).map((it) => it.lab.id);
-  const advice = ` This site begins after lab ${lacking.at(-1)}: load your notebooks of earlier labs above.`;
+  const total = points(
+    sum((it) => it.standing?.score ?? 0),
+    sum((it) => mostOf(it.lab)),
+  );
+  const lacking = labs
+    .filter((it) => !listed.includes(it) && it.lab.needed)
+    .map((it) => it.lab.notebook);
+  const advice = ` These labs build on your earlier work, so load your ${lacking.join(", ")} above.`;
   find("#total").textContent = `In all: ${total}.${lacking.length ? advice : ""}`;
 
-  const taken = new Set(labs.flatMap(({ lab, file }) => [file?.path ?? lab.notebook, !file && lab.notebook]));
   const stored = new Map(files.map((it) => [it.path, it]));
-  const others = [...new Set([...Object.keys(site.given), ...stored.keys()])].filter(
-    (path) => !taken.has(path) && !path.startsWith(".") && (stored.has(path) || !isLesson(path)),
+  const lookups = Object.keys(site.given).filter(
+    (path) => !site.labs.some((lab) => lab.notebook === path),
+  );
+  const others = [...new Set([...lookups, ...stored.keys()])].filter(
+    (path) => !labs.some(({ file }) => file?.path === path),
   );
   find("#others ul").replaceChildren(...others.map((path) => fileRow(path, stored.get(path))));
   find("#others").hidden = !others.length;
 }
 
-function isLesson(path) {
-  return site.labs.some((lab) => lab.notebook === path);
-}
-
 async function describe(lab, file) {
-  const isBegun = file && !(await isUntouched(file));
-  return { lab, file, standing: isBegun ? await standingIn(lab, file.content) : null };
+  return { lab, file, standing: file?.isBegun ? await standingIn(lab, file.content) : null };
 }
 
 function labRow({ lab, file, standing }) {
-  const title = element("p", {}, link(file?.path ?? lab.notebook, lab.heading), lab.optional && " (optional)");
+  const title = element(
+    "p",
+    {},
+    link(file?.path ?? lab.notebook, lab.heading),
+    lab.optional && " (optional)",
+  );
   if (!standing) {
-    return element("li", {}, element("div", {}, title), element("span", { className: "quiet" }, "Not begun"));
+    return element(
+      "li",
+      {},
+      element("div", {}, title),
+      element("span", { className: "quiet" }, "Not begun"),
+    );
   }
-  const bar = element("progress", { max: mostOf(lab) || 1, value: standing.score, ariaHidden: true });
-  const saved = element("p", { className: "quiet" }, `${file.path}, ${savedAt(file.last_modified)}`);
+  const bar = element("progress", {
+    max: mostOf(lab) || 1,
+    value: standing.score,
+    ariaHidden: true,
+  });
+  const saved = element(
+    "p",
+    { className: "quiet" },
+    `${file.path}, ${savedAt(file.last_modified)}`,
+  );
   const onclick = () => act(() => correct(lab, file.path));
-  const correction = isOutdated(lab, file.content) && element("button", { onclick }, "Take the corrected lesson");
+  const correction =
+    isOutdated(lab, file.content) && element("button", { onclick }, "Take the corrected lesson");
   const about = element("div", {}, title, element("p", {}, bar, inWords(lab, standing)), saved);
-  return element("li", {}, about, correction, downloadButton(file.path, "main"));
+  const buttons = [correction, downloadButton(file.path, "main")];
+  return element("li", {}, about, element("span", { className: "buttons" }, ...buttons));
 }
 
 function fileRow(path, file) {
   const name = path.endsWith(".bak") ? path : link(path, path);
-  return element("li", {}, element("div", {}, name), file && !file.origin?.address && downloadButton(path));
+  return element("li", {}, element("div", {}, name), file?.isBegun && downloadButton(path));
 }
 
 async function backUp() {
-  const files = [];
-  for (const file of await storedFiles()) {
-    if (!file.path.startsWith(".") && !(await isUntouched(file))) files.push(file);
-  }
+  const files = (await studentsFiles()).filter((it) => it.isBegun);
   if (!files.length) return "There is no work to back up yet.";
   const name = `attnlab-work-${new Date().toLocaleDateString("sv")}.zip`;
   downloadZip(name, files);
@@ -127,7 +155,8 @@ async function load(chosen) {
     try {
       if (each.size > MAX_FILE_BYTES) throw new Error("It is larger than the limit of 100 MB.");
       const data = new Uint8Array(await each.arrayBuffer());
-      for (const file of await askPython("files_in", each.name, data)) lines.push(await take(file, each));
+      for (const file of await askPython("files_in", each.name, data))
+        lines.push(await take(file, each));
     } catch (error) {
       lines.push(`${each.name} was not loaded. ${error.message}`);
     }
@@ -139,7 +168,7 @@ async function load(chosen) {
 /** Stores one file of the `source`, unless the student would rather keep what is here. */
 async function take({ lab: id, ...given }, source) {
   const lab = site.labs.find((it) => it.id === id);
-  const path = lab ? (fileOf(lab, await storedFiles())?.path ?? lab.notebook) : given.path;
+  const path = lab ? (fileOf(lab, await studentsFiles())?.path ?? lab.notebook) : given.path;
   const file = { ...given, path, origin: { lab: id } };
   return alone(path, async () => {
     const present = await storedFile(path);
@@ -159,7 +188,9 @@ async function isSame(one, other) {
 
 async function mayReplace(lab, present, file, source) {
   const about = async (it, time) =>
-    [lab && inWords(lab, await standingIn(lab, it.content)), savedAt(time)].filter(Boolean).join("; ");
+    [lab && inWords(lab, await standingIn(lab, it.content)), savedAt(time)]
+      .filter(Boolean)
+      .join("; ");
   find("#question").textContent = `This browser has other work in ${present.path}`;
   find("#comparison").textContent = [
     `Here: ${await about(present, present.last_modified)}.`,

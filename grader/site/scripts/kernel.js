@@ -1,16 +1,10 @@
 // JupyterLite's kernel loads this in the place of Pyodide's own script.
 import { startPython } from "./python.js";
 
-const QUIET_MILLISECONDS = 5000;
-
 export async function loadPyodide({ stdout, stderr }) {
-  const { pyodide, checks } = await startPython({ stdout, stderr });
+  const pyodide = await startPython({ stdout, stderr });
   pyodide.runPython("from grader.site.inside.starting import start; start()");
   addEventListener("message", ({ data }) => data?.stop && heed(pyodide, data.stop));
-  // With all checks at hand, a session outlasts a lost connection and a new version of the site.
-  setTimeout(async () => {
-    for (const fetchCheck of checks) await fetchCheck().catch(console.warn);
-  }, QUIET_MILLISECONDS);
   return pyodide;
 }
 

@@ -3,6 +3,7 @@
 const SIGINT = 2;
 
 export function adaptKernels(client, specs, version, warn) {
+  mendWaiting();
   const stops = new Map(); // by kernel, the memory that it shares with the page
   const createOriginal = specs.factories.get("python");
   const spec = { ...specs.specs.kernelspecs.python, name: "python3", display_name: "Python 3" };
@@ -12,7 +13,9 @@ export function adaptKernels(client, specs, version, warn) {
     const stop = new Int32Array(new SharedArrayBuffer(4));
     kernel.ready.then(
       () => kernel._worker.postMessage({ stop }),
-      () => kernel.isDisposed || warn("Python could not start. Make sure that you are online, and reload the page."),
+      () =>
+        kernel.isDisposed ||
+        warn("Python could not start. Make sure that you are online, and reload the page."),
     );
     const { executeRequest, kernelInfoRequest } = kernel;
     kernel.executeRequest = async (content) => {
@@ -38,4 +41,14 @@ export function adaptKernels(client, specs, version, warn) {
     stops.get(id)?.fill(SIGINT);
     await dropWaitingCells(id);
   };
+}
+
+/** The kernel's channel expects a promise, but gets a string if the worker has answered already. */
+function mendWaiting() {
+  const { waitAsync } = Atomics;
+  if (waitAsync)
+    Atomics.waitAsync = (...given) => ({
+      async: true,
+      value: Promise.resolve(waitAsync(...given).value),
+    });
 }

@@ -27,9 +27,16 @@ export async function start(site) {
     return () => made;
   };
   window._JUPYTERLAB = { attnlab: { init: (modules) => (lent = modules), get } };
-  const script = (properties) => document.head.append(Object.assign(document.createElement("script"), properties));
-  script({ id: "jupyter-config-data", type: "application/json", text: JSON.stringify(configuration(site)) });
-  await new Promise((onload, onerror) => script({ src: new URL(site.editor, ROOT), onload, onerror }));
+  const script = (properties) =>
+    document.head.append(Object.assign(document.createElement("script"), properties));
+  script({
+    id: "jupyter-config-data",
+    type: "application/json",
+    text: JSON.stringify(configuration(site)),
+  });
+  await new Promise((onload, onerror) =>
+    script({ src: new URL(site.editor, ROOT), onload, onerror }),
+  );
 }
 
 function configuration(site) {
@@ -49,8 +56,12 @@ function configuration(site) {
     // Restoring the open notebooks would start a kernel for each, and take them from other tabs.
     enableMemoryStorage: true,
     workspacesStorageDrivers: ["memoryStorageDriver"],
-    federated_extensions: [site.kernel, { name: "attnlab", load: "empty.js", extension: "./extension" }],
+    federated_extensions: [
+      site.kernel,
+      { name: "attnlab", load: "empty.js", extension: "./extension" },
+    ],
     disabledExtensions: [
+      "@jupyterlab/docmanager-extension:saving-status", // it would flicker with every save
       "@jupyterlite/application-extension:clear-browser-data",
       "@jupyterlite/application-extension:opener",
       "@jupyterlite/application-extension:service-worker-manager",
@@ -61,14 +72,27 @@ function configuration(site) {
         pyodideUrl: new URL("kernel.js", import.meta.url),
         // What is listed here, the kernel does not try to install.
         loadPyodideOptions: {
-          packages: ["micropip", "piplite", "ipykernel", "comm", "pyodide-kernel", "jedi", "ipython"],
+          packages: [
+            "micropip",
+            "piplite",
+            "ipykernel",
+            "comm",
+            "pyodide-kernel",
+            "jedi",
+            "ipython",
+          ],
         },
       },
     },
     settingsOverrides: {
       "@jupyterlab/apputils-extension:themes": { "adaptive-theme": true },
-      "@jupyterlab/docmanager-extension:plugin": { autosaveInterval: 1, defaultViewers: { markdown: "Markdown Preview" } },
-      "@jupyterlab/notebook-extension:tracker": { autoStartDefaultKernel: true, kernelShutdown: true },
+      "@jupyterlab/docmanager-extension:plugin": {
+        defaultViewers: { markdown: "Markdown Preview" },
+      },
+      "@jupyterlab/notebook-extension:tracker": {
+        autoStartDefaultKernel: true,
+        kernelShutdown: true,
+      },
     },
   };
 }

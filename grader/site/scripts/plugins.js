@@ -22,5 +22,12 @@ export async function plugins(borrow, site, received) {
       openRequested(app, documents, site, warn);
     });
   }
-  return [{ id: "attnlab:site", autoStart: true, requires: [IKernelClient, IKernelSpecs, IDocumentManager], activate }];
+  return [
+    {
+      id: "attnlab:site",
+      autoStart: true,
+      requires: [IKernelClient, IKernelSpecs, IDocumentManager],
+      activate,
+    },
+  ];
 }

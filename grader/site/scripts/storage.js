@@ -3,7 +3,8 @@ import { ROOT } from "./site.js";
 
 export const DATABASE = `attnlab ${ROOT.pathname}`; // other courses may share the host
 
-const WAIT_MILLISECONDS = 15000;
+export const WAIT_MILLISECONDS = 30000; // for another tab to give a file up
+
 const requests = new BroadcastChannel(DATABASE);
 const held = new Map(); // by path, how this tab gives a file up
 
@@ -14,7 +15,8 @@ async function inStore(mode, ask) {
   const database = await new Promise((resolve, reject) => {
     const opening = indexedDB.open(DATABASE);
     opening.onupgradeneeded = () => {
-      for (const name of ["files", "counters", "checkpoints"]) opening.result.createObjectStore(name);
+      for (const name of ["files", "counters", "checkpoints"])
+        opening.result.createObjectStore(name);
     };
     opening.onsuccess = () => resolve(opening.result);
     opening.onerror = () => reject(refusal(opening.error));
@@ -32,7 +34,9 @@ function refusal(error) {
 }
 
 export async function storedFiles() {
-  return (await inStore("readonly", (store) => store.getAll())).filter((it) => it.type !== "directory");
+  return (await inStore("readonly", (store) => store.getAll())).filter(
+    (it) => it.type !== "directory",
+  );
 }
 
 export function storedFile(path) {
@@ -76,7 +80,7 @@ export async function alone(path, work, giveUp) {
     return await navigator.locks.request(`${DATABASE} ${path}`, { signal }, async () => {
       clearInterval(asking);
       held.set(path, giveUp);
-      return work().finally(() => held.delete(path));
+      return work(path).finally(() => held.delete(path));
     });
   } catch (error) {
     if (error !== signal.reason) throw error;

@@ -19,15 +19,30 @@ export function typedHash({ content }) {
 }
 
 export async function isUntouched(file) {
-  return file.origin?.hash === (await typedHash(file));
+  return Boolean(file.origin?.hash) && file.origin.hash === (await typedHash(file));
 }
 
-/** As `use_earlier_labs` chooses: the newest under the lab's name, or else a renamed one. */
+/** The stored files but the hidden ones. Each has `isBegun`, unless it is as the site gave it. */
+export async function studentsFiles() {
+  const files = (await storedFiles()).filter((it) => !it.path.startsWith("."));
+  return Promise.all(files.map(async (it) => ({ ...it, isBegun: !(await isUntouched(it)) })));
+}
+
+/** Much as `use_earlier_labs` chooses: one that is begun, then the lab's own name, then the newest. */
 export function fileOf(lab, files) {
-  const notebooks = files.filter((it) => it.content?.cells && !it.path.includes("/"));
-  notebooks.sort((a, b) => b.last_modified.localeCompare(a.last_modified));
-  const isNamed = (it) => it.path.replace(/ ?\(\d+\)(?=\.ipynb$)/, "") === lab.notebook;
-  return notebooks.find(isNamed) ?? notebooks.find((it) => it.origin?.lab === lab.id);
+  const stem = lab.notebook.replace(/\.ipynb$/, "");
+  const isNamed = (it) => it.path.replace(/( ?\(\d+\))*\.ipynb$/, "") === stem;
+  const copies = files.filter(
+    (it) =>
+      it.content?.cells &&
+      !it.path.includes("/") &&
+      (it.path.includes(stem) || it.origin?.lab === lab.id),
+  );
+  const order = (a, b) =>
+    b.isBegun - a.isBegun ||
+    isNamed(b) - isNamed(a) ||
+    b.last_modified.localeCompare(a.last_modified);
+  return copies.sort(order)[0];
 }
 
 export function isOutdated(lab, notebook) {
@@ -36,11 +51,11 @@ export function isOutdated(lab, notebook) {
 
 /** Stores the site's files that the student lacks, and renews those that they have not changed. */
 export async function receiveGiven(site) {
-  const files = await storedFiles();
+  const files = await studentsFiles();
   const receiving = Object.entries(site.given).map(async ([name, address]) => {
     const lab = site.labs.find((it) => it.notebook === name);
     const present = (lab && fileOf(lab, files)) ?? files.find((it) => it.path === name);
-    if (present && (present.origin?.address === address || !(await isUntouched(present)))) return;
+    if (present && (present.origin?.address === address || present.isBegun)) return;
     const [response, isNotebook] = [await fetched(address), name.endsWith(".ipynb")];
     const file = {
       path: present?.path ?? name,
@@ -60,7 +75,11 @@ export async function receiveGiven(site) {
 export async function replace(present, file) {
   const time = new Date().toLocaleString("sv").replace(" ", "-").replaceAll(":", "");
   const path = `backups/${present.name}.${time}.bak`;
-  await store({ path, format: present.format, content: present.content, type: "file" });
+  const asText = present.format === "json" && {
+    format: "text",
+    content: JSON.stringify(present.content),
+  };
+  await store({ path, format: present.format, content: present.content, ...asText });
   await store({ ...file, path: present.path });
   return path;
 }
@@ -79,7 +98,8 @@ export async function takeCorrection(site, lab, path) {
 export function askPython(...request) {
   const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
   return new Promise((resolve, reject) => {
-    worker.onmessage = ({ data }) => (data.problem ? reject(new Error(data.problem)) : resolve(data.result));
+    worker.onmessage = ({ data }) =>
+      data.problem ? reject(new Error(data.problem)) : resolve(data.result);
     worker.onerror = () => reject(new Error("Python could not be fetched. Are you online?"));
     worker.postMessage(request);
   }).finally(() => worker.terminate());

@@ -3,7 +3,7 @@ import { startPython } from "./python.js";
 
 onmessage = async ({ data }) => {
   try {
-    const { pyodide } = await startPython();
+    const pyodide = await startPython();
     postMessage(JSON.parse(pyodide.pyimport("grader.site.inside.work").answer(...data)));
   } catch (error) {
     postMessage({ problem: `Python failed: ${String(error).trim().split("\n").pop()}` });

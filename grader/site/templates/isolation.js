@@ -6,22 +6,19 @@ const HEADERS = {
   // No other host is called, whatever a notebook asks for.
   "Content-Security-Policy": "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'",
 };
-const TYPES = { mjs: "text/javascript", wasm: "application/wasm" }; // some servers lack these
 
 addEventListener("install", () => skipWaiting());
 addEventListener("activate", (event) => event.waitUntil(clients.claim()));
 addEventListener("fetch", (event) => {
   const { request } = event;
-  const type = TYPES[new URL(request.url).pathname.split(".").pop()];
-  if (type || request.mode === "navigate" || request.destination === "worker") {
-    event.respondWith(withHeaders(request, { ...HEADERS, ...(type && { "Content-Type": type }) }));
-  }
+  if (request.mode === "navigate" || request.destination === "worker")
+    event.respondWith(withHeaders(request));
 });
 
-async function withHeaders(request, added) {
+async function withHeaders(request) {
   const response = await fetch(request);
   if (!response.ok) return response;
   const headers = new Headers(response.headers);
-  for (const [name, value] of Object.entries(added)) headers.set(name, value);
-  return new Response(response.body, { status: response.status, headers });
+  for (const [name, value] of Object.entries(HEADERS)) headers.set(name, value);
+  return new Response(response.body, { headers });
 }
