@@ -36,6 +36,12 @@ class Refusal(click.ClickException):
 
 
 class Commands(click.Group):
+    def __call__(self, *details: Any, **options: Any) -> Any:
+        """A shell on Windows leaves ~ to us. click would expand a quoted * there as well."""
+        if sys.platform == "win32" and not details:
+            options.setdefault("args", list(map(os.path.expanduser, sys.argv[1:])))
+        return self.main(*details, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return _FOR_STUDENTS if STORED_KEY.exists() else _COMMANDS
 
@@ -61,15 +67,22 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on this one
         except OSError as error:
-            raise Refusal(
-                f"{error.filename or _unnamed(error)}: {error.strerror or error}."
-            ) from error
+            raise Refusal(_explained(error)) from error
 
 
 def _restore_course(path: str | None) -> None:
     os.environ.pop(COURSE_VARIABLE, None)
     if path is not None:
         os.environ[COURSE_VARIABLE] = path
+
+
+def _explained(error: OSError) -> str:
+    is_replaced = error.filename2 and os.path.exists(error.filename2)  # by a draft of ours
+    file = error.filename2 if is_replaced else error.filename or _unnamed(error)
+    text = f"{file}: {error.strerror or error}."
+    if sys.platform == "win32" and isinstance(error, PermissionError):
+        text += " If it is open in another program, such as Excel, close it and run this again."
+    return text
 
 
 def _unnamed(error: OSError) -> str:
