@@ -2,6 +2,8 @@
 
 import os
 import re
+import sys
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -82,6 +84,15 @@ def course_folders() -> list[Path]:
 
 def first_free(paths: Iterable[Path]) -> Path:
     return next(path for path in paths if not os.path.lexists(path))
+
+
+def move(source: Path, target: Path) -> Path:
+    """Renames in one step. On Windows it waits for a virus scanner or sync program to let go."""
+    for _ in range(50 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            return source.replace(target)
+        time.sleep(0.1)
+    return source.replace(target)
 
 
 def public_folders(kind: str) -> list[str]:

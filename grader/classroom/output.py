@@ -13,7 +13,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from grader.base.folders import first_free
+from grader.base.folders import first_free, move
 from grader.base.verdicts import InputError
 
 STATE = ".attnlab"
@@ -40,7 +40,7 @@ class Output:
             return json.loads((self.state / name).read_bytes())
 
     def store(self, name: str, text: str) -> None:
-        self._draft(text).replace(self.state / name)
+        move(self._draft(text), self.state / name)
 
     def recorded(self) -> dict[str, Any]:
         """The options of earlier runs, and the digests of the reports that the last one wrote."""
@@ -103,7 +103,7 @@ class Output:
         return {name for name in self._page_names() if not self.key_of_page(name)}
 
     def write_page(self, name: str, key: str, html: str) -> None:
-        self._draft(_STAMP.format(name=name, key=key) + html).replace(self.page(name))
+        move(self._draft(_STAMP.format(name=name, key=key) + html), self.page(name))
 
     def key_of_page(self, name: str) -> str | None:
         """The key in the page's stamp, or None if the page is missing or not ours."""
@@ -125,16 +125,14 @@ class Output:
         """Renames a report, if it is there, to one such as `grades-WORD-1.csv`."""
         if not os.path.lexists(path := self.folder / name):
             return None
-        return path.rename(
-            first_free(path.with_stem(f"{path.stem}-{word}-{it}") for it in count(1))
-        )
+        return move(path, first_free(path.with_stem(f"{path.stem}-{word}-{it}") for it in count(1)))
 
     def write_new(self, name: str, text: str) -> Path:
         """Writes a file that is the user's from then on. If the name is taken, it gets a number."""
         path = self.folder / name
         path.parent.mkdir(exist_ok=True)
         numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-        return self._draft(text).replace(first_free(chain([path], numbered)))
+        return move(self._draft(text), first_free(chain([path], numbered)))
 
     def write_report(self, name: str, content: str | bytes) -> list[str]:
         """Writes a report. If the last was edited, it is kept, and the line returned says where."""
@@ -142,10 +140,10 @@ class Output:
         path.parent.mkdir(exist_ok=True)
         is_as_written = path.is_file() and _digest(path) in self.recorded().get(name, [])
         kept = None if is_as_written else self.set_aside(name, "edited")
-        draft = self._draft(content).replace(self._drafts / path.name)
+        draft = move(self._draft(content), self._drafts / path.name)
         # Old and new both count as ours, since a kill may come between these two lines.
         self.record(**{name: [*([_digest(path)] if path.exists() else []), _digest(draft)]})
-        draft.replace(path)
+        move(draft, path)
         return [f"A report had been edited. That version is now {kept}."] if kept else []
 
 

@@ -16,6 +16,7 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from grader.base.folders import move
 from grader.base.verdicts import InputError
 
 PYODIDE_VERSION = "314.0.8"
@@ -52,7 +53,7 @@ def pyodide() -> Path:
         settings["DENO_TLS_CA_STORE"] = os.environ.get("DENO_TLS_CA_STORE", "system,mozilla")
         command = [str(deno()), "cache", "--no-config", "--lock=deno.lock", specifier]
         _run("Pyodide", command, cwd=folder, env=os.environ | settings)
-        next(folder.glob(f"deno/npm/**/pyodide/{PYODIDE_VERSION}")).rename(folder / "package")
+        move(next(folder.glob(f"deno/npm/**/pyodide/{PYODIDE_VERSION}")), folder / "package")
 
     return cached("pyodide", _PYODIDE_INTEGRITY, fetch) / "package"
 
@@ -79,7 +80,7 @@ def cached(name: str, recipe: str, make: Callable[[Path], None]) -> Path:
                 if not folder.exists():  # another process may have made it while we waited
                     (made := Path(unfinished, name)).mkdir()
                     make(made)
-                    made.rename(folder)
+                    move(made, folder)
         except OSError as error:
             raise NoRuntime(
                 f"The WebAssembly runtime could not be stored in {cache}: {error}. "
