@@ -1,7 +1,7 @@
 """Stopping code that runs too long in the student's own kernel."""
 
-import _thread
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -53,10 +53,10 @@ def _alarm_in_browser(seconds: float) -> Iterator[Callable[[], bool]]:
 def _alarm_by_thread(seconds: float) -> Iterator[Callable[[], bool]]:
     def interrupt() -> None:
         has_rung.set()
-        if hasattr(signal, "pthread_kill"):  # only a real signal ends a sleep
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+        if sys.platform == "win32":  # only a real signal ends a sleep
+            signal.raise_signal(signal.SIGINT)
         else:
-            _thread.interrupt_main()
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
     has_rung, timer = threading.Event(), threading.Timer(seconds, interrupt)
     timer.start()
