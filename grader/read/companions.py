@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
+from unicodedata import normalize
 
 from grader.base.verdicts import InputError
 from grader.course.editions import STUB_BODY
@@ -19,6 +20,7 @@ Files: TypeAlias = Mapping[str, Callable[[], bytes]]
 
 _CARRIED_FORMAT = 1
 _MAX_COMPANION_BYTES = 30 * 2**20
+_FORMS: Final = "NFC", "NFD"
 _PLAIN_NAME = re.compile(r"[^./\\\0][^/\\\0:]{0,200}")
 
 
@@ -85,6 +87,8 @@ def _is_begun(document: Document, lab: LabInfo) -> bool:
 
 def mentioned(documents: Iterable[Document], files: Files) -> dict[str, bytes]:
     """The files that the code names, as in `%run x.ipynb`, `import x` or `np.load("x.npy")`."""
+    # To macOS, é as one character and as two is the same name, so the code may have either.
+    files = {normalize(form, name): files[name] for name in files for form in _FORMS} | {**files}
     names = list(filter(_PLAIN_NAME.fullmatch, files))
     found: dict[str, bytes] = {}
     texts = [_code_of(document) for document in documents] if names else []
