@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 
 # Forked workers share what the parent has imported. Elsewhere than on Linux a fork is not safe.
 _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+_MOST_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more workers there
 
 # Set in each worker as it starts.
 _launcher: Launcher
@@ -39,7 +40,8 @@ class Pool(Generic[Result]):
         limits: Limits,
         work: Callable[[Launcher, int], Result],
     ) -> None:
-        self._size, self._arguments = size, (isolation, limits, work)
+        self._size = min(size, _MOST_ON_WINDOWS) if sys.platform == "win32" else size
+        self._arguments = isolation, limits, work
         self._running = ExitStack()
 
     def __enter__(self) -> "Pool[Result]":

@@ -21,6 +21,8 @@ from grader.sandbox.watchdog import Watch, out_of_disk, out_of_memory
 
 T = TypeVar("T")
 
+_CRASHED_ON_WINDOWS = 0xC0000000  # exit codes from here on are its own error codes
+
 
 class Channel:
     def __init__(
@@ -97,7 +99,7 @@ class Channel:
 def _cause(code: int, limits: Limits) -> Stopped:
     if code in (OUT_OF_MEMORY, OUT_OF_DISK):
         return out_of_memory(limits) if code == OUT_OF_MEMORY else out_of_disk(limits)
-    if code == CRASHED:
+    if code == CRASHED or code >= _CRASHED_ON_WINDOWS:
         reason = "crashed its process."
     elif code >= 0:
         reason = f"ended its own process (exit code {code}), as os._exit does."

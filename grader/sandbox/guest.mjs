@@ -48,8 +48,9 @@ const pyodide = await loadPyodide({
 });
 
 if (snapshot) {
-  for (const { name } of Deno.readDirSync(job.scratch)) {
-    pyodide.FS.writeFile(name, Deno.readFileSync(`${job.scratch}/${name}`));
+  const names = JSON.parse(Deno.readTextFileSync(`${job.scratch}/names`));
+  for (const [number, name] of names.entries()) {
+    pyodide.FS.writeFile(name, Deno.readFileSync(`${job.scratch}/${number}`));
   }
   capMemory(snapshot.length + job.memoryBytes);
   pyodide.setStdin({ read: (buffer) => Deno.stdin.readSync(buffer) ?? 0 });

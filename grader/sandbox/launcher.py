@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
@@ -125,16 +125,16 @@ class Launcher:
                 shutil.rmtree(entry)
             else:
                 entry.unlink()
+        if self.isolation == "wasm":
+            snapshot = self._snapshot(libraries)
+            command = snapshot.command(files, self.scratch, self.limits)
+            deno = subprocess.Popen(command, **snapshot.options, **_PIPES, **_APART)
+            return self._kept(deno)._replace(pid=deno.pid)
         for name, data in files.items():
             Path(self.scratch, name).write_bytes(data)
             Path(self.scratch, name).chmod(0o666)
         if self.isolation == "none":
             return self.run_module("child", libraries)
-        if self.isolation == "wasm":
-            snapshot = self._snapshot(libraries)
-            command = snapshot.command(self.scratch, self.limits)
-            deno = subprocess.Popen(command, **snapshot.options, **_PIPES, **_APART)
-            return self._kept(deno)._replace(pid=deno.pid)
         template = self._templates.get(libraries)
         if not (template and template.is_alive):
             template = self._start_template(libraries)
@@ -200,14 +200,25 @@ class Launcher:
         assert child.stdin and child.stdout and self._keeper.stdin
         self._keeper.stdin.write(b"%d\n" % child.pid)
 
-        def end() -> int:
-            with suppress(OSError):
-                if sys.platform != "win32":
-                    os.killpg(child.pid, 9)  # with anything it started
-            child.kill()
-            return child.wait()
+        return Process(child.stdin, child.stdout, partial(_end_with_children, child))
 
-        return Process(child.stdin, child.stdout, end)
+
+def _end_with_children(process: subprocess.Popen[bytes]) -> int:
+    if sys.platform == "win32":
+        import psutil
+
+        # In a venv even Python is a child. A file cannot be removed until its user is gone.
+        with suppress(psutil.Error):
+            children = psutil.Process(process.pid).children(recursive=True)
+            for child in children:
+                with suppress(psutil.Error):
+                    child.kill()
+            psutil.wait_procs(children, timeout=5)
+    else:
+        with suppress(OSError):
+            os.killpg(process.pid, 9)
+    process.kill()
+    return process.wait()
 
 
 @dataclass

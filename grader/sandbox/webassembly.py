@@ -75,8 +75,12 @@ class Snapshot:
         settings = {"NO_COLOR": "1", "DENO_NO_UPDATE_CHECK": "1", "DENO_NO_PACKAGE_JSON": "1"}
         return {"cwd": self._folder, "env": stores | needed | settings}
 
-    def command(self, scratch: str, limits: Limits) -> list[str]:
-        """Starts a student's process, which gets a copy of the files in `scratch`."""
+    def command(self, files: Mapping[str, bytes], scratch: str, limits: Limits) -> list[str]:
+        """Starts a student's process, which gets a copy of the files by way of `scratch`."""
+        # By number, since Windows refuses names such as aux.py, and macOS takes a.py for A.py.
+        for number, data in enumerate(files.values()):
+            Path(scratch, str(number)).write_bytes(data)
+        Path(scratch, "names").write_bytes(json.dumps(list(files)).encode())
         caps = {"memoryBytes": limits.memory_mb * 2**20, "diskMb": limits.disk_mb}
         return self._command([Path(scratch)], [], scratch=scratch, crashCode=CRASHED, **caps)
 
