@@ -6,9 +6,11 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import zipfile
 import zlib
+from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
@@ -103,12 +105,21 @@ def install(handout: Handout) -> None:
         command = [uv, "pip", "install", "--python", sys.executable]
     else:
         command = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check"]
+    _make_own_program_removable()
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, wheel.file_name)).write_bytes(wheel.data)
         subprocess.run([*command, "--quiet", str(path)], check=False)
-    # Not its exit code: on Windows pip can fail to tidy up the running attnlab.exe afterwards.
     if installed_version() != handout.version:
         raise InputError(
             "Your notebooks are safe, but the new checks could not be installed, for the reason "
             "above. Quit JupyterLab, make sure that you are online, and run this again."
         )
+
+
+def _make_own_program_removable() -> None:
+    """Windows lets a running program be renamed but not removed, so a copy takes its place."""
+    program = Path(sysconfig.get_path("scripts"), "attnlab.exe")
+    with suppress(OSError):  # other systems have no such file
+        copy = Path(shutil.copy(program, program.with_suffix(".new")))
+        program.replace(program.with_suffix(".old"))
+        copy.replace(program)
