@@ -41,6 +41,7 @@ def home(tmp_path_factory, monkeypatch):
     """An empty home folder, for a hand-out's `start` to write to."""
     folder = tmp_path_factory.mktemp("home") / "José M"
     folder.mkdir()
-    monkeypatch.setenv("HOME", str(folder))
+    for name in ("HOME", "USERPROFILE", "APPDATA"):
+        monkeypatch.setenv(name, str(folder))
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     return folder

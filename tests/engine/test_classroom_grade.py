@@ -214,14 +214,14 @@ def test_two_runs_cannot_share_a_folder(small, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGTERM, None])
+@pytest.mark.parametrize("fault", ["SIGKILL", "SIGTERM", None])
 def test_a_fault_of_ours_is_no_zero_and_is_tried_again(fault, small, tmp_path, monkeypatch):
     sound = Grader.open
 
     def open_or_fail(grader, data, file_name, folder):
         if file_name == "s1.ipynb":
             if fault:
-                os.kill(os.getpid(), fault)
+                os.kill(os.getpid(), signal.Signals[fault])
             raise RuntimeError("ours")
         return sound(grader, data, file_name, folder)
 
@@ -309,8 +309,9 @@ def is_gone(process):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_a_stopped_run_leaves_no_process_and_resumes(stop, small, tmp_path):
+    stop = signal.Signals[stop]
     out = tmp_path / "out"
     endless = "def softmax(x, axis=-1):\n    while True:\n        pass"
     write_all(tmp_path, {"in/s3.py": endless, "course": "limits.seconds = 600", "scratch/x": ""})

@@ -241,7 +241,7 @@ RUNAWAYS = {
         "limit of 4 MB",
     ),
     "nonsense": (
-        "[os.write(n, b'junk' * 9) for n in range(3, 9) if writable(n)]",
+        "[os.write(n, b'unk' * 9) for n in range(3, 9) if writable(n)]",
         "error",
         "process",
     ),
@@ -255,7 +255,7 @@ def test_runaway_costs_its_own_task(name, attempt, any_launcher, hurry):
         hurry(any_launcher)
     writable = """\
 def writable(n):
-    try: return os.write(n, b'') == 0
+    try: return os.write(n, b'j') == 1
     except OSError: return False
 """
     verdict = attempt(writable + action, any_launcher)
@@ -264,6 +264,7 @@ def writable(n):
     assert any(word in verdict.message for word in words.split("|")), verdict.message
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells sleep from queueing")
 def test_waiting_for_a_processor_is_not_charged(tmp_path):
     class Queued:
         """Runnable all the while, yet given almost no processor time."""
