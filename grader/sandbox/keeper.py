@@ -3,7 +3,6 @@
 A busy process would not notice by itself. This one hears each id on its input, until that closes.
 """
 
-import os
 import sys
 from contextlib import suppress
 
@@ -11,7 +10,6 @@ import psutil
 
 
 def main() -> None:
-    os.chdir(os.sep)  # Windows cannot remove a folder that a process is in
     running: list[psutil.Process] = []
     for line in sys.stdin:
         running = [each for each in running if each.is_running()]

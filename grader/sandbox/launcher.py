@@ -46,8 +46,10 @@ _PASSED_ON = (
     COURSE_VARIABLE,
 )
 # The same copy of this package as ours, even if another is installed.
+# Python's first entry is the current folder, whose files may be a student's.
 _BOOT = (
-    "import importlib, sys, typing; sys.path[:] = [{root!r}]; import grader; "
+    "import sys; sys.path.remove(''); import importlib, typing; "
+    "sys.path[:] = [{root!r}]; import grader; "
     "sys.path[:] = {path!r}; from grader.sandbox.{module} import main; main()"
 )
 _PIPES: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -169,7 +171,8 @@ class Launcher:
         command = [sys.executable, "-s", "-c", _BOOT.format(root=root, path=path, module=module)]
         return subprocess.Popen(
             [*command, *map(str, arguments)],
-            cwd=self.scratch,
+            # The others stay out of it, since Windows cannot remove a folder that one is in.
+            cwd=self.scratch if module in ("child", "template") else os.sep,
             env=environment,
             **_APART,
             **streams,

@@ -133,7 +133,6 @@ def _refusal(error: BaseException) -> bytes:
 
 def main() -> None:
     requests, replies = take_standard_streams()
-    os.chdir(os.sep)  # away from the student's files
     reference = load_course().reference
     send(replies, pack(os.getpid()))
     with quietly(sys.maxsize):

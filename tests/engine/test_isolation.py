@@ -333,3 +333,14 @@ def test_a_fault_of_the_grader_is_no_zero(monkeypatch, grade, make_notebook, cou
     monkeypatch.setattr(course, "key", lambda *_: 1 / 0)
     graded = grade(make_notebook())
     assert (graded.score, graded.grader_fault) == (None, True)
+
+
+@pytest.mark.slow
+def test_a_students_file_is_not_imported_before_the_sandbox_is_in_force(tmp_path):
+    code = f"open({str(tmp_path / 'ran')!r}, 'w').close()".encode()
+    files = {f"{name}.py": code for name in ("importlib", "typing", "re", "collections")}
+    with closing(Launcher("best", Limits())) as launcher:
+        process = launcher.start(("IPython",), files)
+        assert process.replies.read(1)
+        process.close()
+    assert not (tmp_path / "ran").exists()
