@@ -31,6 +31,11 @@ _COMMANDS = [
 _NEED_THE_LATEST_COURSE = ("grade", "release", "site", "gradescope", "verify", "mutate")
 
 
+# On Windows attnlab.exe is itself on the import path. A search for a package's version would keep
+# it open, and then no update could replace it.
+sys.path[:] = [entry for entry in sys.path if not entry.lower().endswith(".exe")]
+
+
 class Refusal(click.ClickException):
     exit_code = 2
 

@@ -13,10 +13,11 @@ import zlib
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from grader.base.folders import STORED_KEY
+from grader.base.folders import STORED_KEY, first_free, move
 from grader.base.verdicts import InputError
 from grader.course.editions import PAST_MARKS
 from grader.course.stored import with_later_labs
@@ -117,9 +118,15 @@ def install(handout: Handout) -> None:
 
 
 def _make_own_program_removable() -> None:
-    """Windows lets a running program be renamed but not removed, so a copy takes its place."""
+    """Windows lets a running program be renamed but not removed, so a copy takes its place.
+
+    If that fails, so would pip, but only after it had removed the rest of attnlab.
+    """
     program = Path(sysconfig.get_path("scripts"), "attnlab.exe")
-    with suppress(OSError):  # other systems have no such file
+    if program.exists():
+        for earlier in program.parent.glob("attnlab.old-*"):
+            with suppress(OSError):  # it is still running
+                earlier.unlink()
         copy = Path(shutil.copy(program, program.with_suffix(".new")))
-        program.replace(program.with_suffix(".old"))
-        copy.replace(program)
+        move(program, first_free(program.with_suffix(f".old-{it}") for it in count(1)))
+        move(copy, program)
