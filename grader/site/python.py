@@ -80,8 +80,8 @@ def _library_bytecode() -> Files:
 
 
 def _in_folder(folder: str, files: Files) -> Files:
-    parts = ((*name.split("/", 1), data) for name, data in files.items())
-    return {name: data for top, name, data in parts if top == folder}
+    top = f"{folder}/"
+    return {name.removeprefix(top): data for name, data in files.items() if name.startswith(top)}
 
 
 def _compiled(files: Files, call: str) -> Files:
