@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import Count, Question, Written
+from grader.base.browser import IN_BROWSER
 from grader.base.verdicts import InputError
 from grader.base.wire import pack, unpack
 from grader.course.key import (
@@ -172,8 +173,10 @@ def _narrowed(value: Any) -> Any:
 
 class StoredCourse(Course):
     if_unknown = (
-        " If the notebook is newer than your hand-out, run `attnlab update HANDOUT` with the newest"
-        " one, and restart the kernel."
+        " If your instructor has just added it, reload the page."
+        if IN_BROWSER
+        else " If the notebook is newer than your hand-out, run `attnlab update HANDOUT` with the"
+        " newest one, and restart the kernel."
     )
 
     def __init__(self, path: Path) -> None:

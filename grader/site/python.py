@@ -9,7 +9,9 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import subprocess
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -89,18 +91,23 @@ def _compiled(files: Files, call: str) -> Files:
     program = f"{(_HERE / 'inside' / 'compiling.py').read_text('utf-8')}\n{call}"
 
     def make(folder: Path) -> None:
-        (given := folder / "given.zip").write_bytes(zipped(files))
-        command: list[str | Path] = [deno(), "run", "--no-config", "--no-remote", "--no-prompt"]
-        command += ["--allow-read", "--allow-write=.", _HERE / "compile.mjs", pyodide()]
-        settings = {"DENO_DIR": str(folder), "NO_COLOR": "1", "DENO_NO_UPDATE_CHECK": "1"}
-        (folder / "program.py").write_text(program, encoding="utf-8")
-        done = subprocess.run(
-            command, cwd=folder, env=os.environ | settings, capture_output=True, errors="replace"
-        )
-        if done.returncode:
-            raise NoRuntime(f"Pyodide could not compile the site's modules:\n{done.stderr[-1500:]}")
-        given.unlink()
+        with tempfile.TemporaryDirectory() as scratch:
+            Path(scratch, "given.zip").write_bytes(zipped(files))
+            Path(scratch, "program.py").write_text(program, encoding="utf-8")
+            _run_pyodide(scratch)
+            shutil.move(Path(scratch, "bytecode.zip"), folder)
 
     content = hashlib.sha256(b"".join([" ".join(files).encode(), *files.values()])).hexdigest()
     folder = cached("bytecode", f"{PYODIDE_VERSION} {content} {program}", make)
     return unzipped((folder / "bytecode.zip").read_bytes())
+
+
+def _run_pyodide(folder: str) -> None:
+    command: list[str | Path] = [deno(), "run", "--no-config", "--no-remote", "--no-prompt"]
+    command += ["--allow-read", "--allow-write=.", _HERE / "compile.mjs", pyodide()]
+    settings = {"DENO_DIR": folder, "NO_COLOR": "1", "DENO_NO_UPDATE_CHECK": "1"}
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | settings, capture_output=True, errors="replace"
+    )
+    if done.returncode:
+        raise NoRuntime(f"Pyodide could not compile the site's modules:\n{done.stderr[-1500:]}")

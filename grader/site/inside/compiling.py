@@ -43,7 +43,7 @@ def compile_used(imported: list[str]) -> bytes:
 def _bytecode(paths: Iterable[str]) -> bytes:
     buffer = io.BytesIO()
     standard = zipfile.ZipFile(next(it for it in sys.path if it.endswith(".zip")))
-    with standard, zipfile.ZipFile(buffer, "w") as archive:
+    with standard, zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in sorted({path for path in paths if path.endswith(".py")}):
             if (name := path.removeprefix(f"{standard.filename}/")) != path:
                 source, target = standard.read(name), f"standard/{name}c"
