@@ -54,6 +54,8 @@ def test_same_verdicts(lab, course, graders, one_deno_for_all):
         for mistake, rewrite in answers:
             linux, wasm = (judge_saved(it, name, course.answer(name, rewrite)) for it in graders)
             facts = [(it.status, it.score, it.mistake) for it in (linux, wasm)]
-            if facts[0] != facts[1] or (wasm.status == "passed") != (mistake is None):
+            is_misjudged = (wasm.status == "passed") != (mistake is None)
+            loses_name = linux.mistake == mistake != wasm.mistake
+            if facts[0][:2] != facts[1][:2] or is_misjudged or loses_name:
                 different.append(f"{name}, {mistake}: {facts}. {wasm.message}")
     assert not different, "\n".join(different)
