@@ -19,7 +19,7 @@ _ADVICE = "Delete it, or move its work into a function under `@demo`."
 
 def rerun(
     document: Document, earlier: Mapping[str, Any], files: Mapping[str, bytes], limits: Limits
-) -> tuple[Namespace, dict[int, Stopped]]:
+) -> tuple[Namespace, dict[int | None, Stopped]]:
     """What its cells define, with the `earlier` functions. And by number, the cells stopped."""
     from grader.live.sheltering import sheltered  # slow to import, and the first labs do without
 
