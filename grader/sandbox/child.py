@@ -226,7 +226,7 @@ def serve(
 
 def standard_library() -> list[str]:
     """The entries of the import path that hold it."""
-    home = os.path.dirname(os.__file__)
+    home = os.path.dirname(pkgutil.__file__)  # a frozen module, such as os, may name another place
     extensions = ("lib-dynload", "DLLs")
     return [entry for entry in sys.path if entry == home or os.path.basename(entry) in extensions]
 

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from grader.run.limits import OUT_OF_DISK, Limits
+from grader.run.limits import OUT_OF_DISK, OUT_OF_MEMORY, Limits
 from grader.sandbox import no_plots
 from grader.sandbox.child import prepare, rehearse, serve, take_standard_streams
 from grader.sandbox.watchdog import overfull
@@ -40,4 +40,7 @@ def main(disk_mb: int, exit: Callable[[int], NoReturn]) -> None:
     vars(os)["_exit"] = exit  # Pyodide's own would lose the code
     random.seed()
     np.random.seed()
-    serve(*take_standard_streams(), _shell, check_disk)
+    try:
+        serve(*take_standard_streams(), _shell, check_disk)
+    except MemoryError:  # an answer holds so much that no reply can be made
+        exit(OUT_OF_MEMORY)

@@ -37,7 +37,8 @@ def test_a_plotting_magic_costs_no_process(in_wasm, wasm, monkeypatch):
 
 
 def test_the_standard_library_can_be_imported(in_wasm):
-    assert in_wasm([MASK.format("import colorsys, graphlib, unittest.mock")]).score == 1
+    uses = "import graphlib; T, = graphlib.TopologicalSorter({T: []}).static_order()"
+    assert in_wasm([MASK.format(uses)]).score == 1
 
 
 def test_another_notebook_can_be_run(in_wasm, make_notebook):
