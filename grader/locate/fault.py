@@ -112,12 +112,12 @@ def _suspects(
 def _without_steps(experiments: Experiments, position: int, is_named: bool) -> Fault | None:
     """For a case that no right values describe, such as a random one."""
     everywhere = places_of(experiments.points)
-    if len(everywhere) == 1:
+    failure = experiments.attempt.outcomes[position].failure
+    raised = [it for it in everywhere if failure and experiments.is_place_of(failure, it)]
+    if len(everywhere) == 1 and (raised or not failure):
         return Fault(everywhere, "rest", position)
     if not is_named and (edited := _edited_line(experiments, position, everywhere, _EDITS)):
         return Fault([edited], "edit", position)
-    failure = experiments.attempt.outcomes[position].failure
-    raised = [it for it in everywhere if failure and experiments.is_place_of(failure, it)]
     return Fault(raised, "rest", position) if raised else None
 
 

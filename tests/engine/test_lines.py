@@ -123,6 +123,13 @@ def test_no_line_is_cleared_below_a_fault_that_is_not_the_only_one(course):
     assert not [line for line in verdict.lines if line.mark == "cleared"]
 
 
+@pytest.mark.parametrize("line", ["print(T.shape)", "assert T == 0"])
+@pytest.mark.parametrize("rest", ["return np.tri(T)", "mask = np.tri(T)\n    return mask"])
+def test_a_print_or_an_assert_that_raises_puts_no_right_line_under_suspicion(line, rest, verdicts):
+    verdict = verdicts([f"def causal_mask(T):\n    {line}\n    {rest}"], lab="01")["causal_mask"]
+    assert line in verdict.message and not verdict.lines
+
+
 def test_two_known_mistakes_are_each_named(course):
     code = "def softmax(x, axis=-1):\n    return np.exp(x) / np.exp(x).sum(-1, keepdims=True)"
     verdict = located(course, code)
