@@ -17,7 +17,7 @@ from tests.classes import attention, attnlab, results, without_workers
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.skipif(sys.platform != "linux", reason="isolation needs Linux"),
+    pytest.mark.skipif(sys.platform != "linux", reason="too slow in WebAssembly"),
 ]
 
 CODE = {

@@ -25,7 +25,7 @@ from grader.sandbox.launcher import Launcher, NoIsolation
 from grader.saved.grading import Grader
 from tests.classes import attnlab, results, without_workers
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="isolation needs Linux")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="too slow in WebAssembly")
 
 WRONG = "def softmax(x, axis=-1):\n    return x  # <script>only mine</script>"
 

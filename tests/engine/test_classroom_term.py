@@ -30,7 +30,7 @@ from tests.classes import (
 )
 from tests.courses import enlarged_toy
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="isolation needs Linux")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="too slow in WebAssembly")
 
 SOFTMAX = "def softmax(x, axis=-1):\n    e = np.exp(x - x.max(axis, keepdims=True))\n"
 CODE = {

@@ -83,7 +83,7 @@ def replace_in(path, old, new):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="isolation needs Linux")
+@pytest.mark.skipif(sys.platform != "linux", reason="too slow in WebAssembly")
 def test_a_term_of_two_weeks(course, course_folder, tmp_path, monkeypatch, home):
     monkeypatch.chdir(tmp_path)
     canvas, first = Canvas(), {it: Path(it, "01_parts.ipynb") for it in IDS}
