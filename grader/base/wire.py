@@ -160,6 +160,8 @@ def _encode_array(array: Any) -> Any:
         array = np.array(array.tolist())
     if array.dtype.kind not in "biuf":
         return msgpack.ExtType(_OPAQUE, f"an array of {array.dtype}".encode())
+    if array.itemsize > 8:  # `np.longdouble` has another layout on each kind of machine
+        array = array.astype(float)
     if array.nbytes > MAX_MESSAGE_BYTES // 4:
         return msgpack.ExtType(_OPAQUE, f"a huge array of shape {array.shape}".encode())
     return msgpack.ExtType._make((_ARRAY, _header(array.dtype, array.shape) + array.tobytes()))

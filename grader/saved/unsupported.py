@@ -11,10 +11,12 @@ from grader.sandbox import no_plots
 from grader.saved.process import SavedAnswers
 
 _NARROW_INTEGER = re.compile(
-    r"'int64'\) to dtype\('int32|int32'?$|C (long|int|ssize_t)|index-sized"
+    r"'int64'\) to dtype\('int32|for int32$|int32'$|C (long|int|ssize_t)|index-sized"
 )
+_REFUSALS = ("OverflowError", "TypeError", "ValueError")
 _NUMPY_NAME = re.compile(r"(?:^module 'numpy' has no attribute '|^`np\.)(\w+)")
 _NEEDS_TRAPS = re.compile(r"except\b.*\b(FloatingPointError|RuntimeWarning)")
+_LONG_FLOATS = re.compile(r"\b(longdouble|float128)\b")
 
 
 def why_unsupported(result: Result, source: str, notebook: SavedAnswers) -> str:
@@ -28,6 +30,8 @@ def why_unsupported(result: Result, source: str, notebook: SavedAnswers) -> str:
             return f"it uses `{library}`, which is not there"
     if trial and _NEEDS_TRAPS.search(source):
         return "it relies on floating-point errors, which are never raised there"
+    if trial and _LONG_FLOATS.search(source):
+        return "it uses `np.longdouble`, whose `exp` overflows as early as a float64's there"
     is_undefined = source and notebook.state(result.name) == "missing"
     if is_undefined or any(each.kind == "NameError" for each in failures):  # a cell ended early?
         if no_plots.OBSTACLE in notebook.obstacles.values():
@@ -38,7 +42,7 @@ def why_unsupported(result: Result, source: str, notebook: SavedAnswers) -> str:
 
 def _cause(failure: Failure) -> str:
     said = f"{failure.kind}: {failure.text.rstrip('.')}"
-    if failure.kind in ("OverflowError", "TypeError") and _NARROW_INTEGER.search(failure.text):
+    if failure.kind in _REFUSALS and _NARROW_INTEGER.search(failure.text):
         return f"NumPy's integers have 32 bits there ({said})"
     if (named := _NUMPY_NAME.search(failure.text)) and named[1] in vars(np):
         return f"NumPy is newer there ({said})"
