@@ -104,7 +104,7 @@ SPOILS = {
     "spoilt through a second name": ["K = [@]", "K2 = K\nK2[0] = 1", "K[0]"],
     "deleted": ["K = @", "del K", "K"],
     "error before the definition": ["1 / 0\nK = @", "K"],
-    "undefined annotation": ["def K(x: Unknown2): return @", "K(1)"],
+    "undefined default": ["def K(x=Unknown2): return @", "K(1)"],
     "spoilt by a bare magic": ["K = @", "time K = 1", "K"],
     "spoilt by a magic": ["K = @", "%time K = 1", "K"],
     "spoilt by a demo": ["K = @", "@demo\ndef K_show():\n    global K\n    K = 1", "K"],

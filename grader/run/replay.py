@@ -1,5 +1,7 @@
 """Running saved cells in order, with the course's own calls made cheap."""
 
+import __future__
+
 import hashlib
 import re
 import sys
@@ -18,6 +20,8 @@ from grader.run.libraries import Blank
 # Names that IPython provides. Those of the second kind depend on the cells that it has run.
 SHELL_NAMES = frozenset({"display", "exit", "quit", "__IPYTHON__"})
 HISTORY_NAMES = re.compile(r"get_ipython|In|Out|_+|_i+|_i?\d+|_[dio]h")
+# From Python 3.14 on, and so in a browser, an annotation may name what was never imported.
+LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
 
 def cell_id(source: str) -> str:

@@ -12,7 +12,7 @@ from IPython.core.magics import execution
 from IPython.utils.text import SList
 from traitlets.config import Config
 
-from grader.run.replay import Replay, cell_id
+from grader.run.replay import LAZY_ANNOTATIONS, Replay, cell_id
 from grader.sandbox.cells import cell_failure
 
 # Loads what IPython and Matplotlib import late, since nothing new can be imported once confined.
@@ -47,6 +47,7 @@ class Shell(InteractiveShell):
         self.execution_count = 1
         self.history_manager.reset(new_session=False)  # type: ignore[union-attr]
         self.compile.reset_compiler_flags()
+        self.compile.flags |= LAZY_ANNOTATIONS
 
     def run_saved_cell(self, source: str) -> list[Any] | None:
         """If the cell fails: the line of its first statement not to run, and a Failure's fields."""

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from grader.base.bytecode import global_names
-from grader.run.replay import HISTORY_NAMES, SHELL_NAMES, cell_id
+from grader.run.replay import HISTORY_NAMES, LAZY_ANNOTATIONS, SHELL_NAMES, cell_id
 
 # Magics that neither read other cells nor change how they run.
 _LOCAL_MAGIC = re.compile(
@@ -58,7 +58,7 @@ def _compile(source: str) -> Compiled:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            plain = compile(source, cell_id(source), "exec", dont_inherit=True)
+            plain = compile(source, cell_id(source), "exec", LAZY_ANNOTATIONS, dont_inherit=True)
             imports = _imports(source) if "import " in source else []
         names = global_names(plain)
         if names.isdisjoint(SHELL_NAMES) and "IPython" not in source:

@@ -150,7 +150,8 @@ class OpenNotebook:
         grading = sys.version_info[:2] if notebook.has_our_python else PYODIDE_PYTHON
         if python > grading and any(each.status == "error" for each in lost):
             theirs, ours = (f"{it[0]}.{it[1]}" for it in (python, grading))
-            doubts.append(f"It was written in Python {theirs}, and graded in {ours}.")
+            advice = f" `--wasm` has Python {theirs}." if python == PYODIDE_PYTHON else ""
+            doubts.append(f"It was written in Python {theirs}, and graded in {ours}.{advice}")
         more = [f"And {len(doubts) - _MAX_DOUBTS} more."] if len(doubts) > _MAX_DOUBTS else []
         return doubts[:_MAX_DOUBTS] + more
 
