@@ -13,6 +13,10 @@ from grader.judge.scoring import Judge, Result
 from grader.run.limits import Stopped
 
 _NO_DIAGNOSIS = "The grader could not work out what is wrong. The score does not depend on that."
+_WIDENED = (
+    "It was checked with integers of 64 bits, as on a computer. In a browser NumPy's default has "
+    "32, too few for this code: to run it there yourself, use floats or `dtype=np.int64`."
+)
 # What the sandbox forbids or lacks, and a kernel might not.
 _SANDBOX_ERRORS = {"PermissionError", "FileNotFoundError", "OSError", "MemoryError", "URLError"}
 
@@ -22,7 +26,10 @@ def explain(judge: Judge, name: str) -> Verdict:
     result = judge.result(name)
     verdict = Verdict(name, "passed" if result.passed else "failed", result.score, result.points)
     try:
-        return replace(_worded(verdict, result, judge.answers), score=result.score)
+        told = _worded(verdict, result, judge.answers)
+        if result.trial and result.trial.is_widened:  # a trace has 32 bits, so no line is marked
+            told = replace(told, summary=f"{told.summary} {_WIDENED}".strip(), position=None)
+        return replace(told, score=result.score)
     except Exception as error:
         return replace(verdict, summary=_NO_DIAGNOSIS, detail=f"{type(error).__name__}: {error}")
 

@@ -56,10 +56,13 @@ class FunctionText(NamedTuple):
 
 class Answers(Protocol):
     has_our_python: bool  # whether the functions run in this version, and so take its bytecode
+    has_narrow_integers: bool  # whether they can be run `widened`; see run/widening.py
 
     def state(self, name: str) -> State: ...
 
-    def run(self, name: str, cases: Sequence[KeyCase], replaced: Collection[str]) -> Run:
+    def run(
+        self, name: str, cases: Sequence[KeyCase], replaced: Collection[str], widened: bool = False
+    ) -> Run:
         """With right stand-ins for the functions in `replaced`. May raise Stopped."""
 
     def reach(self, name: str) -> Collection[str]:

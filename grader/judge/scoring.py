@@ -23,6 +23,7 @@ class Trial(NamedTuple):
     replaced: tuple[str, ...]  # the functions for which the reference stood in
     outcome: Attempt | Stopped
     libraries: list[str]
+    is_widened: bool = False  # it needed integers of 64 bits, where NumPy's default has 32
 
     @property
     def attempt(self) -> Attempt | None:
@@ -127,14 +128,23 @@ class Judge:
         return self._course.functions[name].is_task and not self.result(name).passed
 
     def _try(self, name: str, replaced: Collection[str]) -> Trial:
+        trial = self._run(name, replaced)
+        if trial.passed or not (trial.attempt and self.answers.has_narrow_integers):
+            return trial
+        wide = self._run(name, replaced, widened=True)
+        # The third run tells a need for 64 bits from an answer that only does better when repeated.
+        if _merit(wide) > _merit(trial) and _merit(wide) > _merit(self._run(name, replaced)):
+            return wide
+        return trial
+
+    def _run(self, name: str, replaced: Collection[str], widened: bool = False) -> Trial:
         key = self._course.key(name, self._seed)
         try:
-            outcomes, libraries = self.answers.run(name, key.cases, replaced)
+            outcomes, libraries = self.answers.run(name, key.cases, replaced, widened)
         except Stopped as stopped:
             return Trial(tuple(replaced), stopped, [])
-        return Trial(
-            tuple(replaced), Attempt(self._course.functions[name], key, outcomes), libraries
-        )
+        attempt = Attempt(self._course.functions[name], key, outcomes)
+        return Trial(tuple(replaced), attempt, libraries, widened)
 
     def _broken_in(self, trial: Trial) -> list[str]:
         return [each for each in trial.replaced if each in self._failed]
@@ -151,6 +161,12 @@ class Judge:
                 if assess(attempt.key, miss.position, packed)[1]:
                     return trial if (trial := self._try(name, parts)).passed else None
         return None
+
+
+def _merit(trial: Trial) -> tuple[bool, float, int]:
+    """Among equal scores, the run with more results shows the answer's own fault."""
+    outcomes = trial.attempt.outcomes if trial.attempt else []
+    return trial.passed, trial.score, sum(not each.failure for each in outcomes)
 
 
 def _is_rounding(attempt: Attempt) -> bool:

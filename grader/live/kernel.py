@@ -25,6 +25,7 @@ from grader.read.syntax import explain_syntax_error
 from grader.run.libraries import other_library
 from grader.run.outcome import Failure
 from grader.run.reach import Namespace
+from grader.run.widening import HAS_NARROW_INTEGERS
 from grader.run.workspace import Workspace
 
 _IMPORT = re.compile(r"^[ \t]*((?:import|from)\s+(\w+).*)", re.MULTILINE)
@@ -32,6 +33,7 @@ _IMPORT = re.compile(r"^[ \t]*((?:import|from)\s+(\w+).*)", re.MULTILINE)
 
 class KernelAnswers:
     has_our_python = True
+    has_narrow_integers = HAS_NARROW_INTEGERS
 
     def __init__(
         self,
@@ -49,9 +51,12 @@ class KernelAnswers:
         self._history: Sequence[str] = namespace.get("_ih", ())  # IPython's list of cells run
         self.state, self.reach = self.workspace.state, self.workspace.reach
 
-    def run(self, name: str, cases: Sequence[KeyCase], replaced: Collection[str]) -> Run:
+    def run(
+        self, name: str, cases: Sequence[KeyCase], replaced: Collection[str], widened: bool = False
+    ) -> Run:
+        requests = [case.request for case in cases]
         with self._running():
-            return Run(*self.workspace.run(name, [case.request for case in cases], replaced))
+            return Run(*self.workspace.run(name, requests, replaced, widened=widened))
 
     @contextmanager
     def _running(self) -> Iterator[None]:

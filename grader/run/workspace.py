@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache, partial
 from types import FunctionType
 from typing import Any, Literal, TypeAlias
@@ -15,6 +15,7 @@ from grader.run.calls import MAX_PRINTED_CHARACTERS, call_each, is_stub
 from grader.run.libraries import Blank, guarded_imports, is_own, library_of
 from grader.run.reach import Namespace, References, references
 from grader.run.stand_ins import Contract, Serve, is_reference, own_parameters, standing_in
+from grader.run.widening import wide_integers
 from grader.trace.points import function_in
 from grader.trace.recorder import FIRST_TURNS, Recorder
 
@@ -73,6 +74,7 @@ class Workspace:
         requests: Sequence[bytes],
         replaced: Collection[str],
         max_printed: int = MAX_PRINTED_CHARACTERS,
+        widened: bool = False,
     ) -> tuple[list[bytes], list[str]]:
         """The packed outcomes, and the other libraries that the function tried to use."""
         parts = list(map(self.namespace.get, self._earlier(name)))
@@ -80,6 +82,7 @@ class Workspace:
         with (
             self.standing_in(name, replaced) as has_stand_ins,
             self._without_libraries(name, has_stand_ins) as function,
+            wide_integers(function) if widened else nullcontext(),
         ):
             call = partial(call_each, function, requests, parts, max_printed)
             with guarded_imports(lambda library: None):  # so that a fallback to NumPy is taken

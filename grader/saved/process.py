@@ -59,6 +59,7 @@ class SavedAnswers:
         self.forced = frozenset(forced)
         launcher.ready()
         self.has_our_python = launcher.isolation != "wasm"
+        self.has_narrow_integers = launcher.isolation == "wasm"
         self._channel: Channel | None = None
         self._sees_values = False
         self._reach: dict[str, set[str]] = {}
@@ -93,7 +94,9 @@ class SavedAnswers:
             self._load()
         return self._states[name]
 
-    def run(self, name: str, cases: Sequence[KeyCase], replaced: Collection[str]) -> Run:
+    def run(
+        self, name: str, cases: Sequence[KeyCase], replaced: Collection[str], widened: bool = False
+    ) -> Run:
         def read(content: Any) -> Run:
             outcomes = [bytes(memoryview(each)) for each, _ in zip(content[0], cases, strict=True)]
             return Run(outcomes, [str(each)[:80] for each in content[1][:10]])
@@ -103,7 +106,7 @@ class SavedAnswers:
         if any(case.measure for case in cases):
             limits = replace(limits, seconds=limits.seconds * _SAMPLING_TIME)
         requests = [case.request for case in cases]
-        command = ["run", name, requests, list(replaced), limits.printed_characters]
+        command = ["run", name, requests, list(replaced), limits.printed_characters, widened]
         try:
             run = self._ask(command, read, limits)
         except Stopped as stopped:

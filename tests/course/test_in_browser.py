@@ -154,6 +154,16 @@ def test_a_wrong_answer_is_named_marked_and_walked_through(kernel, run_all):
     assert "does not include it" in kernel("solution(softmax)")
 
 
+def test_an_answer_that_needs_64_bits_passes(kernel, run_all):
+    run_all("01", worked=False)
+    kernel("def causal_mask(T):\n    return np.tri(T, dtype=bool)[None, None] * 10**12 > 0")
+    verdict = kernel("check(causal_mask)")
+    assert "causal_mask: passed" in verdict and "64 bits" in verdict
+    assert kernel("print(np.arange(1).dtype, int)") == "int32 <class 'int'>\n"
+    kernel("def causal_mask(T):\n    return np.tri(T, dtype=bool) * 10 ** (12 + 0 * T) > 0")
+    assert "[integer-too-large]" in kernel("check(causal_mask)")
+
+
 def test_an_endless_loop_gets_a_verdict(kernel, run_all):
     run_all("01", worked=False)
     kernel("def gelu(x):\n    while True:\n        x = x + 1")

@@ -11,6 +11,7 @@ from tests.habits import GELU, with_habits
 pytestmark = pytest.mark.slow
 
 MASK = "def causal_mask(T):\n    {}\n    return np.tri(T)"
+TOO_LARGE = "np.ones(T, bool) * 10 ** (12 + 0 * T)"  # beyond the imitation of 64 bits
 
 
 @pytest.fixture
@@ -49,8 +50,9 @@ def test_another_notebook_can_be_run(in_wasm, make_notebook):
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
-        ("np.arange(T) * 10**12", "32 bits"),
-        ("np.add.reduceat([1], np.array([0], np.int64))", "32 bits"),
+        (TOO_LARGE, "32 bits"),
+        ("np.random.randint(2**32)", "32 bits"),
+        ("T += int(np.exp(np.longdouble(1000)) * 0)", "longdouble"),
         ("import matplotlib.pyplot as plt; T += int(plt.gcf().dpi * 0)", "`matplotlib`"),
         ("import tkinter; T += int(tkinter.TkVersion * 0)", "`tkinter`"),
         (
@@ -65,6 +67,48 @@ def test_what_cannot_run_there_gets_no_score(line, reason, in_wasm, reference):
     assert (graded.score, graded.grader_fault) == (None, True)
     assert reason in graded.problem
     assert "The other tasks earn 1 of 6" in graded.problem
+
+
+NEED_64_BITS = """
+import numpy
+from numpy import power
+BIG = 1 << 40
+
+def large(keep, fill=-10**12):
+    import numpy as inner
+    assert (keep * -10**10).min() == -10**10 and (keep * BIG).max() == BIG
+    assert (keep * int(1e12)).max() == 10**12 and np.where(keep, fill, 0).min() == fill
+    assert (keep.astype(int) << 32).any() and isinstance(len(keep), int)
+    assert keep.astype(np.int64).dtype == int
+    assert power(4000, 3) == 4000**3 == inner.arange(4001)[-1] ** 3
+    assert np.nonzero(keep)[0].dtype == np.int64 == np.zeros(1, np.int_).dtype
+    assert np.zeros(1, np.int32).dtype == np.int32 == np.asarray(np.int32([1])).dtype
+    assert numpy.add.reduceat([1, 2], np.array([0], np.int64)) == 3
+"""
+
+
+def test_answers_that_need_64_bits_get_the_scores_of_linux(in_wasm, grade):
+    right = MASK.format("large(np.ones(T, bool))")
+    wrong = "def gelu(x):\n    large(np.ones(2, bool))\n    return np.maximum(x, 0)"
+    here, there = (each([NEED_64_BITS, right, wrong]) for each in (grade, in_wasm))
+    assert (there.score, there.attention) == (here.score, []) == (1, [])
+    facts = [[(it.status, it.mistake) for it in each.tasks] for each in (here, there)]
+    assert facts[0] == facts[1]
+    assert "64 bits" in next(it.summary for it in there.tasks if it.name == "causal_mask")
+
+
+def test_an_answer_that_only_does_better_when_repeated_gains_nothing(in_wasm):
+    assert in_wasm(["calls = []", MASK.format("calls.append(T); calls[1]")]).score < 1
+
+
+def test_a_result_in_long_floats_is_read(in_wasm):
+    assert in_wasm([MASK.format("return np.tri(T, dtype=np.longdouble)")]).score == 1
+
+
+@pytest.mark.parametrize("magic", ["", "%time 1\n"])
+def test_an_annotation_that_a_browser_accepts_costs_nothing(magic, in_wasm, grade):
+    cell = magic + MASK.format("").replace("(T):", "(T: Optional[int]) -> NDArray:")
+    assert grade([cell]).score == in_wasm([cell]).score == 1
 
 
 def test_a_constant_that_cannot_be_computed_there_gets_no_score(in_wasm):
@@ -86,7 +130,7 @@ def test_a_class(tmp_path, monkeypatch, make_notebook):
     monkeypatch.setattr("tempfile.tempdir", None)
     spare.mkdir()
     (tmp_path / "in").mkdir()
-    held = make_notebook(causal_mask=MASK.format("np.arange(T) * 10**12"))
+    held = make_notebook(causal_mask=MASK.format(TOO_LARGE))
     for name, notebook in {"right": make_notebook(), "held": held}.items():
         (tmp_path / "in" / f"{name}.ipynb").write_text(json.dumps(notebook))
 

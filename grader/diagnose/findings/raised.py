@@ -149,6 +149,13 @@ _CAUSES = [
         "of number. Make that array with the dtype of the result.",
     ),
     (
+        r"too large to convert to C long|^Python integer \S+ out of bounds for int(32|64)",
+        "integer-too-large",
+        "A whole number is too large for NumPy's integers. By default they have 32 bits in a "
+        "browser, which ends near 2e9, and 64 on a computer. Write the number as a float, such as "
+        "`1e10`, or give the array `dtype=np.int64`.",
+    ),
+    (
         r"^matmul: Input operand|could not be broadcast|^cannot reshape|^shapes .* not aligned",
         "shape-mismatch",
         "Two shapes do not fit together. Print the shapes that go into the step that raised, and "
