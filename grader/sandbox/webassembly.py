@@ -19,13 +19,27 @@ from grader.run.limits import CRASHED, Limits
 from grader.wasm import PYODIDE_PYTHON, runtime
 
 _SCRIPT = Path(__file__).with_name("guest.mjs")
-_PACKAGES = "/lib/python{}.{}".format(*PYODIDE_PYTHON)
-_ADDED = "added-packages"  # Pyodide would go through all of site-packages at each start
-_FOLDERS = dict.fromkeys(["HOME", "TMPDIR"], "/home/student")
-_FOLDERS |= {"IPYTHONDIR": "/tmp", "PYTHONPATH": f"{_PACKAGES}:{_PACKAGES}/{_ADDED}"}
-_DENO = ["run", "--no-prompt", "--no-remote", "--no-npm", "--permission-set", "--no-lock"]
-# Most processes end before optimising their code would pay, so V8 is told to wait longer.
-_DENO.append("--v8-flags=--wasm-tiering-budget=200000000")
+
+# The guest is the Python inside Pyodide. These paths are in its own file system.
+_GUEST_LIBRARY = "/lib/python{}.{}".format(*PYODIDE_PYTHON)
+_WHEELS_FOLDER = "added-packages"  # not site-packages, which Pyodide goes through at each start
+_GUEST_ENVIRONMENT = {
+    "HOME": "/home/student",
+    "TMPDIR": "/home/student",
+    "IPYTHONDIR": "/tmp",
+    "PYTHONPATH": f"{_GUEST_LIBRARY}:{_GUEST_LIBRARY}/{_WHEELS_FOLDER}",
+}
+
+_DENO_OPTIONS = [
+    "--permission-set",  # it may do only what its config file allows,
+    "--no-prompt",  # and asks for no more
+    "--no-remote",
+    "--no-npm",
+    "--no-lock",
+    # Most processes end before optimising their code would pay, so V8 is told to wait longer.
+    "--v8-flags=--wasm-tiering-budget=200000000",
+]
+# Every other compiled module of NumPy is linked at each start.
 _UNUSED_EXTENSIONS = ("_tests.", "_simd.", "lapack_lite.")
 
 
@@ -36,21 +50,23 @@ class Snapshot:
         self, folder: str, libraries: Sequence[str], environment: Mapping[str, str]
     ) -> None:
         """Raises NoRuntime if the runtime cannot be fetched or does not start."""
-        self._folder, packages = Path(tempfile.mkdtemp(dir=folder)), _packages()
-        extensions = (it.relative_to(packages).as_posix() for it in packages.rglob("*.so"))
-        self._job = {
+        self._folder = Path(tempfile.mkdtemp(dir=folder))
+        packages = _unpacked_library()
+        self._job = {  # what guest.mjs is told at every start
             "runtime": str(runtime.pyodide()),
             "runtimeUrl": runtime.pyodide().as_uri(),
             "packages": str(packages),
-            "packagesAt": _PACKAGES,
-            "extensions": sorted(
-                it for it in extensions if not any(part in it for part in _UNUSED_EXTENSIONS)
-            ),
+            "packagesAt": _GUEST_LIBRARY,
+            "extensions": _extensions_in(packages),
             "snapshot": str(self._folder / "snapshot"),
-            "environment": {**environment, **_FOLDERS},
+            "environment": {**environment, **_GUEST_ENVIRONMENT},
         }
         self._deno = str(runtime.deno())
         self._readable = [runtime.pyodide(), packages, self._folder]
+        self._take(libraries, packages)
+
+    def _take(self, libraries: Sequence[str], packages: Path) -> None:
+        """Only this Deno may write: the snapshot, and bytecode beside the packages."""
         _copy_code(code := self._folder / "code")
         command = self._command([], [packages, self._folder], code=str(code), libraries=libraries)
         try:
@@ -86,20 +102,25 @@ class Snapshot:
 
     def _command(self, also_readable: list[Path], writable: list[Path], **job: Any) -> list[str]:
         """The permissions go in a file, since on the command line a path cannot hold a comma."""
-        allowed = {"read": _names(self._readable + also_readable), "write": _names(writable)}
+        allowed = {"read": self._readable + also_readable, "write": writable}
         settings = self._folder / "deno.json"
-        permissions = {kind: names or False for kind, names in allowed.items()}
+        permissions = {kind: _spellings(folders) or False for kind, folders in allowed.items()}
         settings.write_bytes(json.dumps({"permissions": {"default": permissions}}).encode())
         script = [str(_SCRIPT), json.dumps(self._job | job)]
-        return [self._deno, *_DENO, f"--config={settings}", *script]
+        return [self._deno, "run", *_DENO_OPTIONS, f"--config={settings}", *script]
 
 
-def _names(folders: list[Path]) -> list[str]:
-    """Both of them, where a folder is reached through a link."""
+def _spellings(folders: list[Path]) -> list[str]:
+    """A folder that is reached through a link has two, as macOS's /var and /private/var."""
     return sorted({str(name) for folder in folders for name in (folder, folder.resolve())})
 
 
-def _packages() -> Path:
+def _extensions_in(packages: Path) -> list[str]:
+    paths = (it.relative_to(packages).as_posix() for it in packages.rglob("*.so"))
+    return sorted(it for it in paths if not any(part in it for part in _UNUSED_EXTENSIONS))
+
+
+def _unpacked_library() -> Path:
     """The standard library and the others, as plain files: in a zip, no bytecode can be kept."""
     wheels = [it for name in ("base", "ipython", "nbformat") for it in runtime.wheels(name)]
     standard = runtime.pyodide() / "python_stdlib.zip"
@@ -107,12 +128,13 @@ def _packages() -> Path:
     def unpack(folder: Path) -> None:
         for path in [standard, *wheels]:
             with zipfile.ZipFile(path) as archive:
-                archive.extractall(folder if path == standard else folder / _ADDED)
+                archive.extractall(folder if path == standard else folder / _WHEELS_FOLDER)
         for name in ("lib-dynload", "site-packages"):  # which Pyodide would try to make
             (folder / name).mkdir(exist_ok=True)
         zipfile.ZipFile(folder / "empty.zip", "w").close()
 
-    return runtime.cached("sandbox", " ".join(map(str, [_ADDED, standard, *wheels])), unpack)
+    recipe = " ".join(map(str, [_WHEELS_FOLDER, standard, *wheels]))
+    return runtime.cached("sandbox", recipe, unpack)
 
 
 def _copy_code(folder: Path) -> None:
