@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
 from grader.base.pace import WASM_SLOWNESS
@@ -20,6 +21,7 @@ _WASM_INTERPRETER_MB = 600  # with Deno, a copy of the snapshot, and compilers a
 _CLOCK_FACTOR = 30  # however busy the machine, the clock ends the work at this many limits
 _ALL_CELLS = 6  # all of a notebook's cells together may take this many limits
 _IS_LINUX = sys.platform == "linux"
+_IS_MAC = sys.platform == "darwin"
 
 
 class Watch:
@@ -65,7 +67,8 @@ class Watch:
 
     def _overrun(self, process: Any) -> Stopped | None:
         limits = self.limits
-        cpu, written = sum(process.cpu_times()[:2]), _bytes_written(process) - self.bytes_received
+        cpu = sum(process.cpu_times()[:2]) * (_cpu_correction() if _IS_MAC else 1)
+        written = _bytes_written(process) - self.bytes_received
         first_cpu, first_written = self._first = self._first or (cpu, written)
         # Only Linux tells sleep from queueing. Elsewhere, a poll that saw no work at all is sleep.
         is_idle = process.status() == "sleeping" if _IS_LINUX else cpu == self._cpu_seen
@@ -103,6 +106,14 @@ def overfull(scratch: str, limits: Limits) -> Stopped | None:
     if len(sizes) > _MAX_FILES or sum(sizes) >= limits.disk_mb * 2**20:
         return out_of_disk(limits)
     return None
+
+
+@cache
+def _cpu_correction() -> float:
+    """In an Intel Python on Apple silicon, psutil 7.2 and older count 42 seconds as one."""
+    import psutil
+
+    return time.process_time() / sum(psutil.Process().cpu_times()[:2])
 
 
 def _bytes_written(process: Any) -> int:

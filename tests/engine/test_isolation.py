@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import textwrap
+import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -275,6 +276,22 @@ def test_waiting_for_a_processor_is_not_charged(tmp_path):
 
     watch = watchdog.Watch(0, str(tmp_path), Limits(seconds=1))
     assert [watch._overrun(Queued) for _ in range(400)] == [None] * 400
+
+
+def test_a_mac_that_miscounts_processor_time_keeps_the_limit(tmp_path, monkeypatch):
+    class Busy:
+        seconds = 0
+        cpu_times = staticmethod(lambda: (Busy.seconds / 42, 0.0))
+        status = staticmethod(lambda: psutil.STATUS_RUNNING)
+        memory_info = staticmethod(lambda: psutil.Process().memory_info()._replace(rss=0))
+
+    monkeypatch.setattr(psutil.Process, "cpu_times", lambda it: (time.process_time() / 42, 0.0))
+    monkeypatch.setattr(watchdog, "_cpu_correction", watchdog._cpu_correction.__wrapped__)
+    monkeypatch.setattr(watchdog, "_IS_MAC", True)
+    watch, verdicts = watchdog.Watch(0, str(tmp_path), Limits(seconds=10)), []
+    for Busy.seconds in (0, 9, 11):
+        verdicts.append(watch._overrun(Busy))
+    assert [it and it.status for it in verdicts] == [None, None, "timeout"]
 
 
 KILLED_GRADER = """
