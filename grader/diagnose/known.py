@@ -12,8 +12,10 @@ from grader.judge.attempt import Attempt, returns_none
 from grader.judge.compare import Difference, differences
 from grader.run.outcome import Outcome
 
-# Where Python 3.14 words an error differently. The key may come from another version.
-_REWORDED = re.compile(r"^.*(?= by zero$)|^too many values to unpack.*")
+# What versions of Python word differently in an error. The key may come from another version.
+_REWORDED = re.compile(
+    r"^.*(?= by zero$)|^too many values to unpack.*|(arg is an|iterable argument is) empty.*"
+)
 
 
 def recognise_mistake(attempt: Attempt, called: Collection[str]) -> Finding | None:
