@@ -68,7 +68,8 @@ def _run_items(session: pytest.Session, grader: Grader, opened: OpenNotebook) ->
         file.teardown()
     verdicts = opened.lab.listed(item.verdict for item in items if item.verdict)
     if unsupported := opened.unsupported():
-        return Graded(opened.lab.id, problem=_held(unsupported, verdicts), grader_fault=True)
+        scaled = list(map(grader.course.settings.scaled, verdicts))
+        return Graded(opened.lab.id, problem=_held(unsupported, scaled), grader_fault=True)
     functions = grader.course.through(opened.lab.id)
     code = {name: opened.outline.source_of(name, functions) for name in opened.tasks}
     written = written_answers(opened.cells) if opened.lab.questions else {}
@@ -83,7 +84,8 @@ def _held(unsupported: dict[str, str], verdicts: list[Verdict]) -> str:
     most = sum(it.max_score for it in verdicts if it.name not in unsupported)
     return (
         f"`{name}` cannot be judged in WebAssembly: {reason}.{more} The other tasks earn "
-        f"{earned:g} of {most:g}. Grade it on Linux, or give its total in the overrides file."
+        f"{earned:g} of {most:g} standard points. The instructor can grade it on Linux, or give "
+        "its total in the overrides file."
     )
 
 

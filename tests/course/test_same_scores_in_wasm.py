@@ -59,3 +59,8 @@ def test_same_verdicts(lab, course, graders, one_deno_for_all):
             if facts[0][:2] != facts[1][:2] or is_misjudged or loses_name:
                 different.append(f"{name}, {mistake}: {facts}. {wasm.message}")
     assert not different, "\n".join(different)
+
+
+def test_an_extra_adds_nothing_to_what_a_held_files_other_tasks_earn(graders, grade, make_notebook):
+    held = make_notebook(gelu="def gelu(x):\n    return (x > 0) * 10 ** (12 + x.ndim)")
+    assert "earn 17 of 17" in grade(held, launcher=graders[1].launcher).problem
