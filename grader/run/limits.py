@@ -6,7 +6,8 @@ from grader.base.verdicts import Status
 from grader.run.calls import MAX_PRINTED_CHARACTERS
 
 # The exit codes of a student's process that gives up, or whose WebAssembly runtime does.
-OUT_OF_MEMORY, OUT_OF_DISK, CRASHED = 12, 28, 134
+OUT_OF_MEMORY, OUT_OF_DISK, CRASHED, OUT_OF_STACK = 12, 28, 134, 139
+TOO_DEEP = "recursed deeper than its process can."
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from grader.run.limits import (
     CRASHED,
     OUT_OF_DISK,
     OUT_OF_MEMORY,
+    OUT_OF_STACK,
+    TOO_DEEP,
     GraderFault,
     Limits,
     NeedsLibrary,
@@ -99,7 +101,9 @@ class Channel:
 def _cause(code: int, limits: Limits) -> Stopped:
     if code in (OUT_OF_MEMORY, OUT_OF_DISK):
         return out_of_memory(limits) if code == OUT_OF_MEMORY else out_of_disk(limits)
-    if code == CRASHED or code >= _CRASHED_ON_WINDOWS:
+    if code == OUT_OF_STACK:
+        reason = TOO_DEEP
+    elif code == CRASHED or code >= _CRASHED_ON_WINDOWS:
         reason = "crashed its process."
     elif code >= 0:
         reason = f"ended its own process (exit code {code}), as os._exit does."

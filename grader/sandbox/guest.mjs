@@ -56,7 +56,9 @@ if (snapshot) {
   pyodide.setStdin({ read: (buffer) => Deno.stdin.readSync(buffer) ?? 0 });
   pyodide.setStdout({ write: (buffer) => Deno.stdout.writeSync(buffer) });
   for (const event of ["error", "unhandledrejection"]) {
-    addEventListener(event, () => Deno.exit(job.crashCode));
+    addEventListener(event, ({ error, reason }) =>
+      Deno.exit(/call stack/.test(error ?? reason) ? job.stackCode : job.crashCode),
+    );
   }
   // Called in this way, Python can wait for a promise, as `await` in a cell needs.
   await pyodide.pyimport("grader.sandbox.guest").main.callPromising(job.diskMb, Deno.exit);

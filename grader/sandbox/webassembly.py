@@ -15,7 +15,7 @@ from typing import Any
 
 import grader
 from grader.base.folders import PUBLIC, public_folders
-from grader.run.limits import CRASHED, Limits
+from grader.run.limits import CRASHED, OUT_OF_STACK, Limits
 from grader.wasm import PYODIDE_PYTHON, runtime
 
 _SCRIPT = Path(__file__).with_name("guest.mjs")
@@ -98,7 +98,8 @@ class Snapshot:
             Path(scratch, str(number)).write_bytes(data)
         Path(scratch, "names").write_bytes(json.dumps(list(files)).encode())
         caps = {"memoryBytes": limits.memory_mb * 2**20, "diskMb": limits.disk_mb}
-        return self._command([Path(scratch)], [], scratch=scratch, crashCode=CRASHED, **caps)
+        codes = {"crashCode": CRASHED, "stackCode": OUT_OF_STACK}
+        return self._command([Path(scratch)], [], scratch=scratch, **caps, **codes)
 
     def _command(self, also_readable: list[Path], writable: list[Path], **job: Any) -> list[str]:
         """The permissions go in a file, since on the command line a path cannot hold a comma."""

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 
 from grader.judge.scoring import Result
+from grader.run.limits import TOO_DEEP
 from grader.run.outcome import Failure
 from grader.sandbox import no_plots
 from grader.saved.process import SavedAnswers
@@ -15,7 +16,7 @@ _NARROW_INTEGER = re.compile(
 )
 _REFUSALS = ("OverflowError", "TypeError", "ValueError")
 _NUMPY_NAME = re.compile(r"(?:^module 'numpy' has no attribute '|^`np\.)(\w+)")
-_NEEDS_TRAPS = re.compile(r"except\b.*\b(FloatingPointError|RuntimeWarning)")
+_NEEDS_TRAPS = re.compile(r"except\b.*\b(FloatingPointError|RuntimeWarning)|record=True")
 _LONG_FLOATS = re.compile(r"\b(longdouble|float128)\b")
 
 
@@ -28,10 +29,12 @@ def why_unsupported(result: Result, source: str, notebook: SavedAnswers) -> str:
         is_lacking = library in no_plots.NAMES or library in sys.stdlib_module_names
         if is_lacking and failures:
             return f"it uses `{library}`, which is not there"
+    if trial and not trial.attempt and str(trial.outcome) == TOO_DEEP:
+        return "it recurses deeper than the stack allows there"
     if trial and _NEEDS_TRAPS.search(source):
         return "it relies on floating-point errors, which are never raised there"
     if trial and _LONG_FLOATS.search(source):
-        return "it uses `np.longdouble`, whose `exp` overflows as early as a float64's there"
+        return "it uses `np.longdouble`, whose `exp` and powers have only a float64's range there"
     is_undefined = source and notebook.state(result.name) == "missing"
     if is_undefined or any(each.kind == "NameError" for each in failures):  # a cell ended early?
         if no_plots.OBSTACLE in notebook.obstacles.values():

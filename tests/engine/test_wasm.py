@@ -53,6 +53,7 @@ def test_another_notebook_can_be_run(in_wasm, make_notebook):
         (TOO_LARGE, "32 bits"),
         ("np.random.randint(2**32)", "32 bits"),
         ("T += int(np.exp(np.longdouble(1000)) * 0)", "longdouble"),
+        ("import functools; f = functools.cache(lambda n: n and f(n - 1)); f(900)", "recurses"),
         ("import matplotlib.pyplot as plt; T += int(plt.gcf().dpi * 0)", "`matplotlib`"),
         ("import tkinter; T += int(tkinter.TkVersion * 0)", "`tkinter`"),
         (
