@@ -1,5 +1,7 @@
 """What a worker does with a submission: read it, grade it, and store the verdicts."""
 
+import sys
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
 from grader.base.verdicts import Graded, InputError
@@ -9,7 +11,8 @@ from grader.classroom.intake.side_files import SideFile, SideFiles, digest_of
 from grader.classroom.output import Output
 from grader.course.model import Settings
 from grader.plugin.session import Notebook, grade_one
-from grader.sandbox.launcher import Launcher
+from grader.read.cells import read_document
+from grader.sandbox.launcher import Launcher, NoIsolation
 from grader.saved.grading import Grader
 
 
@@ -32,8 +35,11 @@ class Worker:
             return replace(record, lab=stored.lab, is_resumed=True)
         if problem:
             return self._finish(record, Graded(self.lab, problem=problem))
-        grader = Grader(launcher, self.seed, self.lab, Settings(left_out=self.left_out))
-        return self._finish(record, grade_one(grader, notebook))
+        graded = self._graded(launcher, notebook)
+        if launcher.isolation == "kernel" and _may_need_newer_python(graded, notebook):
+            with suppress(NoIsolation), closing(Launcher("wasm", launcher.limits)) as newer:
+                graded = max(graded, self._graded(newer, notebook), key=lambda it: it.score or 0)
+        return self._finish(record, graded)
 
     def with_verdicts(self, record: Record) -> Record:
         """They come by file. A worker ended halfway through a long reply would hang the pool."""
@@ -44,6 +50,10 @@ class Worker:
         problem = "The grader failed before it finished this file."
         record = self._record(self.submissions[position], digest_of(problem), "")
         return self._finish(record, Graded(self.lab, problem=problem, grader_fault=True))
+
+    def _graded(self, launcher: Launcher, notebook: Notebook) -> Graded:
+        settings = Settings(left_out=self.left_out)
+        return grade_one(Grader(launcher, self.seed, self.lab, settings), notebook)
 
     def _open(self, submission: StudentFile) -> tuple[Record, Notebook, str | None]:
         entry, data, problem = submission.entry, b"", submission.entry.problem
@@ -77,3 +87,12 @@ class Worker:
     def _finish(self, record: Record, graded: Graded) -> Record:
         write_graded(self.output, record.key, graded)
         return replace(record, lab=graded.lab)
+
+
+def _may_need_newer_python(graded: Graded, notebook: Notebook) -> bool:
+    """Whether a task raises here, though it passed in a newer Python, such as a browser's."""
+    if not graded.attention:  # which a newer Python and an error always get
+        return False
+    document = read_document(notebook.data, notebook.file_name)
+    raising = {task.name for task in graded.tasks if task.status == "error"}
+    return document.python > sys.version_info[:2] and bool(raising & document.passed)

@@ -1,4 +1,4 @@
-"""What `check` leaves unseen in its output, from which a site's front page reads the progress."""
+"""What `check` leaves unseen in its output, for a site's front page and for `grade`."""
 
 import hashlib
 import time
@@ -7,8 +7,7 @@ from typing import Any
 
 from grader.base.verdicts import Verdict
 from grader.live.kernel import KernelAnswers, running_shell
-
-VERDICTS_OUTPUT = "application/vnd.attnlab.verdicts+json"
+from grader.read.cells import VERDICTS_OUTPUT
 
 
 def recorded(verdicts: Iterable[Verdict], answers: KernelAnswers) -> dict[str, Any]:

@@ -15,6 +15,7 @@ MAX_CODE_CHARACTERS = 1_000_000
 MAX_CELLS = 5_000
 # The kind of output in which `use_earlier_labs` leaves the student's earlier code.
 EARLIER_LABS_OUTPUT = "application/vnd.attnlab.earlier-labs+json"
+VERDICTS_OUTPUT = "application/vnd.attnlab.verdicts+json"
 
 _BLANK_LINES = re.compile(r"\A\s*\n")
 _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
@@ -61,6 +62,7 @@ class Document(NamedTuple):
     cells: list[Cell]
     carried: Any = None  # the last output of `use_earlier_labs`, unchecked
     python: tuple[int, ...] = ()  # the version of the kernel that saved it, if it says
+    passed: frozenset[str] = frozenset()  # the tasks that a saved `check` passed, unchecked
 
 
 def read_bytes(path: Path) -> bytes:
@@ -146,15 +148,22 @@ def _notebook(text: str, file_name: str) -> Document:
         ]
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError("The file is JSON, but it does not hold a notebook's cells.") from error
-    carried = None
+    carried, passed = None, set[str]()
     for cell in stored:
         if isinstance(outputs := cell.get("outputs"), list):
             for output in outputs:
                 carried = _nested(output, "data", EARLIER_LABS_OUTPUT) or carried
+                passed |= _passed(_nested(output, "data", VERDICTS_OUTPUT, "verdicts"))
     version = re.match(
         r"(\d)\.(\d\d?)", str(_nested(notebook, "metadata", "language_info", "version"))
     )
-    return Document(file_name, cells, carried, tuple(map(int, version.groups())) if version else ())
+    python = tuple(map(int, version.groups())) if version else ()
+    return Document(file_name, cells, carried, python, frozenset(passed))
+
+
+def _passed(verdicts: Any) -> set[str]:
+    listed = verdicts if isinstance(verdicts, list) else []
+    return {str(it.get("name")) for it in listed if _nested(it, "status") == "passed"}
 
 
 def _ran_well(cell: dict[str, Any]) -> bool:

@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from grader.read.cells import VERDICTS_OUTPUT
 from tests.classes import attention, attnlab, results
 from tests.habits import GELU, with_habits
 
@@ -145,3 +146,24 @@ def test_a_class(tmp_path, monkeypatch, make_notebook):
     (tmp_path / "mine.csv").write_text("student,lab,task,score\nheld,01,total,7\n")
     attnlab("grade", "--out", "out", "--overrides", "mine.csv")
     assert scores() == {"right": 7, "held": 7}
+
+
+@pytest.mark.parametrize(
+    "line", ['print(f"{dict(T=T)["T"]}"); t"{T}"', "np.argsort([T], descending=True)"]
+)
+def test_what_passed_in_a_browser_passes_on_an_older_python(
+    line, tmp_path, monkeypatch, make_notebook
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+    record = {VERDICTS_OUTPUT: {"verdicts": [{"name": "causal_mask", "status": "passed"}]}}
+    for name, answer in {"right": MASK, "claimed": MASK + ".T"}.items():
+        notebook = make_notebook(causal_mask=answer.format(line))
+        notebook["metadata"]["language_info"]["version"] = "3.14.2"
+        notebook["cells"].append({"cell_type": "code", "source": "", "outputs": [{"data": record}]})
+        (tmp_path / "in" / f"{name}.ipynb").write_text(json.dumps(notebook))
+    attnlab("grade", "in", "--out", "out", "--jobs", 1)
+    assert {it["student"]: it["score"] for it in results()["submissions"]} == {
+        "right": 7,
+        "claimed": 6,
+    }
