@@ -78,10 +78,14 @@ def _needs(course: AuthoredCourse, lab: LabInfo) -> str:
 
 
 def _pages_to_consult(course: AuthoredCourse) -> list[str]:
-    names = {f"`{page.name}`" for folder in course.folders for page in folder.glob("kit/*.md")}
+    names = {
+        f"[{page.name}]({page.name})"
+        for folder in course.folders
+        for page in folder.glob("kit/*.md")
+    }
     listed = " or ".join(sorted(names))
-    where = "which `attnlab start` copies into your folder of labs"
-    return [f"**To look something up,** open {listed}, {where}.\n"] if names else []
+    where = "On your own computer, `attnlab start` puts them beside this notebook."
+    return [f"**To look something up,** open {listed}. {where}\n"] if names else []
 
 
 def _written_total(course: AuthoredCourse, lab: LabInfo) -> str:

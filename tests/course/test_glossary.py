@@ -50,4 +50,5 @@ def test_it_is_in_alphabetical_order():
 
 
 def test_a_labs_overview_points_to_the_pages(course):
-    assert "`glossary.md` or `pytorch.md`" in lab_map.overview(course, course.labs["00"])
+    links = "[glossary.md](glossary.md) or [pytorch.md](pytorch.md)"
+    assert links in lab_map.overview(course, course.labs["00"])
