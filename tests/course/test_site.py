@@ -217,6 +217,50 @@ def test_from_a_wrong_answer_to_a_notebook_that_grade_scores_the_same(
 
 
 @pytest.mark.slow
+def test_prompts_are_answered_or_stopped_and_a_new_module_is_found(server, page):
+    page.open(f"{server.address}/course", NOTEBOOK).run("from grader import")
+
+    def prompted(code, *answers):
+        """An answer of None is the stop button."""
+        cell = page.start("check(softmax)", f"{code}\n# check(softmax)")
+        for typed in answers:
+            box = cell.locator("input.jp-Stdin-input:focus").element_handle()
+            if typed is None:
+                page.tab.locator("[data-command='notebook:interrupt-kernel']").click()
+            else:
+                box.fill(typed)
+                box.press("Enter")
+                box.wait_for_element_state("hidden")
+        return page.output(cell)
+
+    assert "KeyboardInterrupt" in prompted("answer = input()", None)
+    assert prompted("print('answer' in dir(), input() * 2)", "ab").endswith("False abab\n")
+    page.run(
+        "def softmax(", "def softmax(x, axis=-1):\n    breakpoint()\n    y = 6\n    return y.T"
+    )
+    assert prompted("debug(softmax)", None).count("(Pdb)") == 1
+    assert "4242" in prompted("debug(softmax)", "n", "n", "p y * 707", "c")
+    assert "return y.T" in prompted("%debug", None)
+
+    assert "no mine in the browser" in prompted("import mine")
+    prompted("%%writefile mine.py\nnumber = 42")
+    assert prompted("import mine; print(mine.number)") == "42\n"
+
+
+@pytest.mark.slow
+def test_a_lessons_written_answers_and_links_do_as_they_say(server, page, tmp_path):
+    tab = page.open(f"{server.address}/course", NOTEBOOK).tab
+    tab.locator(".jp-RenderedMarkdown").get_by_text("Double-click here").first.dblclick()
+    tab.keyboard.type("x and y")
+    cells = code_of(downloaded(tab, "Download to hand in", tmp_path))
+    assert any(it.startswith("**Your answer") and it.endswith("x and y") for it in cells)
+    tab.get_by_role("link", name="Lab 02").click()
+    tab.get_by_text("02_encoder.ipynb is not here").wait_for()
+    tab.get_by_role("link", name="glossary.md").click()
+    tab.get_by_role("heading", name="Glossary").wait_for()
+
+
+@pytest.mark.slow
 def test_work_is_loaded_and_backed_up_and_never_silently_replaced(
     server, host, page, make_notebook, tmp_path
 ):

@@ -1,9 +1,12 @@
 """Sets up the kernel, before its first cell."""
 
+import builtins
+import os
 import sys
 import time
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 from grader.base.browser import ELSEWHERE
 from grader.live.returning import watch_for_name_errors
@@ -20,7 +23,35 @@ def start() -> None:
     shell.Completer.use_jedi = False  # it is left out; IPython completes names without it
     shell.system = shell.getoutput = _no_shell
     vars(time)["sleep"] = _sleep
+    _import_from_the_folder_last(shell)
+    _let_stop_end_a_prompt(shell)
     watch_for_name_errors()
+
+
+def _import_from_the_folder_last(shell: Any) -> None:
+    """Each look into the student's folder waits for the page.
+
+    The folder's date never changes, so Python would miss a module that was added after a look.
+    """
+    sys.path.append(sys.path.pop(sys.path.index("")))
+    shell.events.register("pre_run_cell", lambda _: sys.path_importer_cache.pop(os.getcwd(), None))
+
+
+def _let_stop_end_a_prompt(shell: Any) -> None:
+    """The stop button gives an empty answer, on which no code may act."""
+    pyodide = import_module("pyodide_js")
+
+    def ask(prompt: object = "") -> Any:
+        try:
+            answer = shell.input(str(prompt))
+            pyodide.checkInterrupt()
+        except KeyboardInterrupt:
+            if sys._getframe(1).f_globals.get("__name__") == "cmd":
+                raise EOFError from None  # ends a debugger, which would otherwise ask again
+            raise
+        return answer
+
+    shell.events.register("pre_run_cell", lambda _: vars(builtins).update(input=ask))
 
 
 def _replace_installer() -> None:

@@ -28,7 +28,10 @@ export async function openRequested(app, documents, site, warn) {
 export function keepDocuments(app, documents, site, warn) {
   const open = new Set();
   const createNew = (widget, context) => {
-    if (widget.content.activeCellChanged) keepPlace(widget, context);
+    if (widget.content.activeCellChanged) {
+      keepPlace(widget, context);
+      typeAfterDoubleClick(widget);
+    }
     if (open.has(context)) return;
     open.add(context);
     context.disposed.connect(() => open.delete(context));
@@ -45,6 +48,14 @@ export function keepDocuments(app, documents, site, warn) {
   addEventListener("keydown", () => navigator.storage.persist?.(), { once: true, capture: true });
 }
 
+/** A lesson links to the next lab, which may not be out yet. Jupyter would say nothing. */
+export function explainDeadLinks(app, warn) {
+  app.commands.commandExecuted.connect((_, { id, args, result }) => {
+    if (id === "rendermime:handle-local-link")
+      result.catch(() => warn(`${args.path} is not here. If it is added, a reload brings it.`));
+  });
+}
+
 /** A notebook opens at the cell where the student left it. */
 async function keepPlace({ content: notebook, revealed }, context) {
   const key = () => `${DATABASE} place in ${context.path}`;
@@ -55,6 +66,17 @@ async function keepPlace({ content: notebook, revealed }, context) {
   notebook.activeCellChanged.connect((_, now) => now && localStorage.setItem(key(), now.model.id));
   await Promise.all(notebook.widgets.slice(0, index + 1).map((it) => it.ready));
   if (notebook.activeCell === cell) cell.node.scrollIntoView({ block: "center" });
+}
+
+/** Jupyter shows the text but stays in command mode, where typing an x would cut the cell. */
+function typeAfterDoubleClick({ node, content: notebook }) {
+  node.addEventListener("dblclick", ({ target }) => {
+    const { rendered, editor, model } = notebook.activeCell ?? {};
+    if (rendered !== false || notebook.mode === "edit" || target.closest(".jp-Toolbar")) return;
+    notebook.mode = "edit";
+    // Below the label by which a written answer is found.
+    editor.setCursorPosition(editor.getPositionAt(model.sharedModel.getSource().length));
+  });
 }
 
 async function close(context, documents) {

@@ -4,7 +4,7 @@ const SIGINT = 2;
 
 export function adaptKernels(client, specs, version, warn) {
   mendWaiting();
-  const stops = new Map(); // by kernel, the memory that it shares with the page
+  const stops = new Map(); // by kernel, what stops its running cell
   const createOriginal = specs.factories.get("python");
   const spec = { ...specs.specs.kernelspecs.python, name: "python3", display_name: "Python 3" };
 
@@ -19,7 +19,10 @@ export function adaptKernels(client, specs, version, warn) {
     );
     const { executeRequest, kernelInfoRequest } = kernel;
     kernel.executeRequest = async (content) => {
-      stops.set(kernel.id, stop);
+      stops.set(kernel.id, () => {
+        stop[0] = SIGINT;
+        kernel._inputDelegate?.resolve(""); // Python reads no signal while it waits for `input`
+      });
       try {
         return await executeRequest.call(kernel, content);
       } finally {
@@ -38,7 +41,7 @@ export function adaptKernels(client, specs, version, warn) {
   specs.register({ spec, create });
   const dropWaitingCells = client.interrupt.bind(client);
   client.interrupt = async (id) => {
-    stops.get(id)?.fill(SIGINT);
+    stops.get(id)?.();
     await dropWaitingCells(id);
   };
 }

@@ -1,6 +1,6 @@
 // What this site adds to JupyterLite. `borrow` gives one of its modules.
 import { addBar } from "./bar.js";
-import { keepDocuments, openRequested } from "./documents.js";
+import { explainDeadLinks, keepDocuments, openRequested } from "./documents.js";
 import { adaptKernels } from "./kernels.js";
 
 export async function plugins(borrow, site, received) {
@@ -14,6 +14,7 @@ export async function plugins(borrow, site, received) {
     await app.activatePlugin(`${site.kernel.name}:kernel`);
     adaptKernels(client, specs, site.python_version, warn);
     keepDocuments(app, documents, site, warn);
+    explainDeadLinks(app, warn);
     addBar(app, documents, Widget);
     app.restored.then(async () => {
       document.getElementById("notice").remove();
