@@ -5,6 +5,7 @@ import textwrap
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from grader.base.browser import IN_BROWSER
 from grader.base.verdicts import MARKS, Verdict
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def templates() -> "jinja2.Environment":
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"points": points, "with_code": with_code, "detail": detail_with_code}
-    environment.globals |= {"status_words": STATUS_WORDS, "marks": MARKS}
+    environment.globals |= {"status_words": STATUS_WORDS, "marks": MARKS, "in_browser": IN_BROWSER}
     return environment
 
 

@@ -169,6 +169,8 @@ def test_from_a_wrong_answer_to_a_notebook_that_grade_scores_the_same(
     page.run("from grader import")
     page.run("def softmax(", WRONG)
     assert "divides by the sum of the whole array" in page.run("check(softmax)")
+    card = page.cell("check(softmax)").locator(".attnlab")
+    assert card.evaluate("it => getComputedStyle(it).borderLeftColor") == "rgb(225, 70, 60)"
     assert sum(size for _, size in server.sent) < 40e6
     page.run("def softmax(", reference("softmax"))
     assert "softmax passed" in page.run("check(softmax)")

@@ -1,6 +1,7 @@
 """Sets up the kernel, before its first cell."""
 
 import builtins
+import gc
 import os
 import sys
 import time
@@ -26,6 +27,8 @@ def start() -> None:
     _import_from_the_folder_last(shell)
     _let_stop_end_a_prompt(shell)
     watch_for_name_errors()
+    import_module("grader.live.checking")  # while the student reads
+    gc.freeze()  # or checks would search all that is loaded for garbage
 
 
 def _import_from_the_folder_last(shell: Any) -> None:
