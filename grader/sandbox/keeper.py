@@ -1,6 +1,7 @@
 """Ends the processes that a launcher leaves behind if it is killed.
 
-A busy process would not notice by itself. This one hears each id on its input, until that closes.
+A busy process would not notice by itself. This one hears each id on its input, until that closes,
+and hears it negated when the process has ended: Windows soon gives that id to another.
 """
 
 import sys
@@ -10,12 +11,13 @@ import psutil
 
 
 def main() -> None:
-    running: list[psutil.Process] = []
-    for line in sys.stdin:
-        running = [each for each in running if each.is_running()]
-        with suppress(psutil.Error):
-            running.append(psutil.Process(int(line)))
-    for process in running:
+    running: dict[int, psutil.Process] = {}
+    for pid in map(int, sys.stdin):
+        running.pop(abs(pid), None)
+        if pid > 0:
+            with suppress(psutil.Error):
+                running[pid] = psutil.Process(pid)
+    for process in running.values():
         with suppress(psutil.Error):
             for each in [*process.children(recursive=True), process]:
                 each.kill()

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
@@ -200,10 +200,17 @@ class Launcher:
     def _kept(self, child: subprocess.Popen[bytes]) -> Process:
         """A process that will not outlive us, though the kernel does not see to that."""
         self._keeper = self._keeper or self._python("keeper", [], bufsize=0, **_PIPES)
-        assert child.stdin and child.stdout and self._keeper.stdin
-        self._keeper.stdin.write(b"%d\n" % child.pid)
+        told = self._keeper.stdin
+        assert child.stdin and child.stdout and told
+        told.write(b"%d\n" % child.pid)
 
-        return Process(child.stdin, child.stdout, partial(_end_with_children, child))
+        def end() -> int:
+            code = _end_with_children(child)
+            with suppress(OSError, ValueError):  # the keeper may have been ended first
+                told.write(b"%d\n" % -child.pid)
+            return code
+
+        return Process(child.stdin, child.stdout, end)
 
 
 def _end_with_children(process: subprocess.Popen[bytes]) -> int:
@@ -211,10 +218,10 @@ def _end_with_children(process: subprocess.Popen[bytes]) -> int:
         import psutil
 
         # In a venv even Python is a child. A file cannot be removed until its user is gone.
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             children = psutil.Process(process.pid).children(recursive=True)
             for child in children:
-                with suppress(psutil.Error):
+                with suppress(psutil.Error, OSError):
                     child.kill()
             psutil.wait_procs(children, timeout=5)
     else:

@@ -16,7 +16,7 @@ import pytest
 import solutions.block
 from grader.run.limits import Limits
 from grader.sandbox import launcher as launching
-from grader.sandbox import watchdog
+from grader.sandbox import keeper, watchdog
 from grader.sandbox.launcher import Launcher, NoIsolation
 from tests.courses import TOY
 
@@ -320,6 +320,16 @@ def test_no_process_outlives_a_killed_grader(isolation, tmp_path):
     assert children
     _, alive = psutil.wait_procs(children, timeout=5)
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_the_keeper_spares_an_id_that_was_given_up(monkeypatch):
+    command = [sys.executable, "-c", "input()"]
+    left, other = (subprocess.Popen(command, stdin=subprocess.PIPE) for _ in range(2))
+    monkeypatch.setattr(sys, "stdin", [left.pid, other.pid, -other.pid])
+    keeper.main()
+    left.wait(30)
+    other.communicate(b"\n")
+    assert (bool(left.returncode), other.returncode) == (True, 0)
 
 
 @pytest.fixture
