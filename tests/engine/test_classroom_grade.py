@@ -234,6 +234,19 @@ def test_a_fault_of_ours_is_no_zero_and_is_tried_again(fault, small, tmp_path, m
     assert rows_of(tmp_path / "out")["s1.ipynb"]["score"] == 1
 
 
+def test_a_brief_fault_of_ours_needs_no_second_run(small, tmp_path, monkeypatch):
+    sound, faults = Grader.open, [PermissionError("a virus scanner has it")]
+
+    def open_or_fail(grader, *details):
+        if faults:
+            raise faults.pop()
+        return sound(grader, *details)
+
+    monkeypatch.setattr(Grader, "open", open_or_fail)
+    small()
+    assert [row["score"] for row in rows_of(tmp_path / "out").values()] == [1, 1]
+
+
 def test_a_page_that_cannot_be_made_costs_no_score(small, tmp_path, monkeypatch):
     sound = pages._page
 

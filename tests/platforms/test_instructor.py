@@ -16,6 +16,7 @@ GRADE = 'attnlab grade --out "José\'s grades"'
 def test_the_example_class_is_graded(instructor):
     instructor.types("attnlab example ~/demo --students 3")
     rows = results(instructor.home / "demo/results")["submissions"]
+    assert [row["problem"] for row in rows] == [None] * 3
     assert [row["score"] == 18 for row in rows] == [True, False, False]
     assert all(row["score"] > 0 for row in rows)
 
@@ -23,7 +24,7 @@ def test_the_example_class_is_graded(instructor):
 @pytest.fixture(scope="module")
 def out(instructor, make_notebook, reference):
     """The results of a zip that holds names which Windows or macOS would not store as they are."""
-    needs_a_part = make_notebook(softmax="def softmax(x, axis=-1):\n    return x")
+    needs_a_part = make_notebook(softmax="%time 1\ndef softmax(x, axis=-1):\n    return x")
     header, body = reference("softmax").split("\n", 1)
     reads = "for name in ('données.txt', 'why?.txt', 'aux.txt'): open(name).close()"
     with_files = make_notebook(softmax=f"{header}\n    {reads}\n{body}")
