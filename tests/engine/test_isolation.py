@@ -15,8 +15,8 @@ import pytest
 
 import solutions.block
 from grader.run.limits import Limits
-from grader.sandbox import launcher as launching
 from grader.sandbox import keeper, watchdog
+from grader.sandbox import launcher as launching
 from grader.sandbox.launcher import Launcher, NoIsolation
 from tests.courses import TOY
 
