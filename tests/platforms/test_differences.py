@@ -40,9 +40,10 @@ def test_a_kernels_time_limit_ends_a_sleep():
 @pytest.mark.slow
 def test_without_a_sandbox_a_crash_is_named_and_no_program_is_left(verdicts, reference, tmp_path):
     noted = tmp_path / "pid"
+    python = sys._base_executable  # on Windows a venv's starts another, which may come too late
     starts = f"""\
 import pathlib, subprocess
-program = subprocess.Popen([{sys.executable!r}, "-c", "import time; time.sleep(600)"])
+program = subprocess.Popen([{python!r}, "-c", "import time; time.sleep(600)"])
 pathlib.Path({str(noted)!r}).write_text(str(program.pid))"""
     crashes = "def gelu(x):\n    import faulthandler\n    faulthandler._read_null()"
     with closing(Launcher("none", Limits())) as launcher:
