@@ -15,6 +15,7 @@ MAX_CODE_CHARACTERS = 1_000_000
 MAX_CELLS = 5_000
 # The kind of output in which `use_earlier_labs` leaves the student's earlier code.
 EARLIER_LABS_OUTPUT = "application/vnd.attnlab.earlier-labs+json"
+# And that in which `check` leaves its verdicts.
 VERDICTS_OUTPUT = "application/vnd.attnlab.verdicts+json"
 
 _BLANK_LINES = re.compile(r"\A\s*\n")
