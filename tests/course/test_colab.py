@@ -108,7 +108,10 @@ class Session:
         """What the last cell shows, with a picture as the word PICTURE."""
         for cell in cells:
             messages, code = [], cell.replace('Path("/content")', f"Path({str(self.folder)!r})")
-            reply = self._client.execute_interactive(code, output_hook=messages.append, timeout=300)
+            # By default a kernel also aborts the requests that closely follow one that fails.
+            reply = self._client.execute_interactive(
+                code, stop_on_error=False, output_hook=messages.append, timeout=300
+            )
             shown = "\n".join(_text_of(message["content"]) for message in messages)
             assert reply["content"]["status"] == status, shown
         return shown
