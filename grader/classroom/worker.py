@@ -36,8 +36,6 @@ class Worker:
         if problem:
             return self._finish(record, Graded(self.lab, problem=problem))
         graded = self._graded(launcher, notebook)
-        if graded.grader_fault:  # it may be brief, as when a virus scanner holds a file
-            graded = self._graded(launcher, notebook)
         if launcher.isolation == "kernel" and _may_need_newer_python(graded, notebook):
             with suppress(NoIsolation), closing(Launcher("wasm", launcher.limits)) as newer:
                 graded = max(graded, self._graded(newer, notebook), key=lambda it: it.score or 0)

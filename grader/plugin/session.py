@@ -32,17 +32,18 @@ def grade_one(grader: Grader, notebook: Notebook) -> Graded:
     session = _session()
     grader.launcher.ready()
     lab = grader.lab and grader.course.lab(grader.lab).id
-    try:
+    for _ in range(2):  # a fault may be brief, as when a virus scanner holds a file
         try:
-            opened = grader.open(*notebook)
-        except InputError as error:
-            return Graded(lab, problem=str(error))
-        lab = opened.lab.id
-        return _run_items(session, grader, opened)
-    except Exception as error:
-        cause = f"{type(error).__name__}: {error}"
-        problem = f"The grader failed, through no fault of the notebook ({cause})."
-        return Graded(lab, problem=problem, grader_fault=True)
+            try:
+                opened = grader.open(*notebook)
+            except InputError as error:
+                return Graded(lab, problem=str(error))
+            lab = opened.lab.id
+            return _run_items(session, grader, opened)
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+    problem = f"The grader failed, through no fault of the notebook ({cause})."
+    return Graded(lab, problem=problem, grader_fault=True)
 
 
 @cache
