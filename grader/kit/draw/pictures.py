@@ -54,7 +54,8 @@ def _png(drawing: Drawing) -> bytes:
         axes.set(xlim=(0, drawing.width), ylim=(drawing.height, 0))
         content, size = FigureCanvasAgg(page).print_to_buffer()  # type: ignore[no-untyped-call]
     image, file = Image.frombytes("RGBA", size, content).convert("RGB"), io.BytesIO()
-    image.quantize(256).save(file, "PNG", optimize=True)
+    # Pillow's default method can turn the white paper grey.
+    image.quantize(256, Image.Quantize.MEDIANCUT).save(file, "PNG", optimize=True)
     return file.getvalue()
 
 
